@@ -1,0 +1,33 @@
+"""Classify text with a rare class by its significant terms.
+
+The public names are imported on first use, so that the command line starts at once.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "SigtermsError": "errors",
+    "significant_terms": "estimators.table",
+    "SignificantTermsVectorizer": "estimators.vectorizer",
+    "TermCountClassifier": "estimators.classifiers",
+    "SignificantTermsClassifier": "estimators.classifiers",
+    "CompactClassifier": "estimators.classifiers",
+    "KMeansUnderSampler": "resampling.kmeans",
+    "AgglomerativeOverSampler": "resampling.agglomerative",
+    "ClusterResampler": "resampling.combined",
+    "load_model": "models.saved",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,3 @@
+from sigterms.cli.app import main
+
+main()

@@ -1,0 +1,28 @@
+"""The ``sigterms`` command: its subcommands, and how a failure reaches the user."""
+
+import sys
+
+import typer
+
+from sigterms.cli.output import say
+from sigterms.errors import SigtermsError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,  # Rich's help pages double the time to answer.
+    pretty_exceptions_enable=False,  # They can show variables, which hold notes and secrets.
+)
+
+
+@app.callback()
+def sigterms() -> None:
+    """Classify text with a rare class by its significant terms."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="sigterms")
+    except SigtermsError as error:
+        say(f"Error: {error}")
+        sys.exit(1)

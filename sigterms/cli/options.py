@@ -1,0 +1,42 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+DEFAULT_WORKDIR = Path("sigterms-work")
+
+Workdir = Annotated[
+    Path, Option(envvar="SIGTERMS_WORKDIR", help="Folder for the index, models and results.")
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seed of every random choice.")]
+Encoding = Annotated[
+    str | None, Option(help="Text encoding of the input, such as windows-1252. [default: detected]")
+]
+Positive = Annotated[
+    str | None, Option(help="The class to find, against the rest. [default: yes/1, or the rarer]")
+]
+Weight = Annotated[
+    float, Option(min=0, max=1, help="Weight of sensitivity in class-weighted accuracy.")
+]
+Method = Annotated[
+    str | None,
+    Option(help="Term score: chi_square, jlh, mutual_information, gnd or percentage."),
+]
+Engine = Annotated[
+    str | None,
+    Option(envvar="SIGTERMS_ENGINE", help="auto, embedded or elasticsearch. [default: auto]"),
+]
+Url = Annotated[
+    str | None, Option(envvar="SIGTERMS_URL", help="Address of Elasticsearch or OpenSearch.")
+]
+Index = Annotated[
+    str | None, Option("--index", help="Name of the server's index. [default: this work folder's]")
+]
+
+
+def listed(option: str | None) -> tuple[str, ...]:
+    """The items of a comma-separated option, trimmed, each once."""
+    return tuple(dict.fromkeys(filter(None, map(str.strip, (option or "").split(",")))))

@@ -1,0 +1,1 @@
+"""From count matrices to fitted, calibrated and saved models."""

@@ -1,0 +1,42 @@
+"""How a note's term counts become the values that a linear model weighs."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """A value is ``scale * frequency(count)``, divided by the note's norm over the model's terms.
+
+    ``frequency`` is the count, ``1 + ln(count)``, or BM25's
+    ``count (k1 + 1) / (count + k1 (1 - b + b length / average_length))``.
+    """
+
+    frequency: Literal["count", "log", "bm25"] = "count"
+    norm: Literal["none", "l1", "l2"] = "none"
+    k1: float = 1.2
+    b: float = 0.75
+    average_length: float = 1.0
+
+    def values(
+        self, counts: sparse.sparray, lengths: np.ndarray, scales: np.ndarray | None = None
+    ) -> sparse.csr_array:
+        """The values for a notes-by-terms count matrix. ``lengths`` counts each note's words."""
+        counts = sparse.csr_array(counts)
+        sizes = np.diff(counts.indptr)
+        data = counts.data.astype(np.float64)
+        if self.frequency == "log":
+            data = 1 + np.log(data)
+        elif self.frequency == "bm25":
+            damping = self.k1 * (1 - self.b + self.b * lengths / self.average_length)
+            data = data * (self.k1 + 1) / (data + np.repeat(damping, sizes))
+        if scales is not None:
+            data *= scales[counts.indices]
+        values = sparse.csr_array((data, counts.indices, counts.indptr), shape=counts.shape)
+        if self.norm != "none":
+            norms = values.sum(axis=1) if self.norm == "l1" else values.power(2).sum(axis=1) ** 0.5
+            values.data /= np.repeat(np.where(norms > 0, norms, 1), sizes)
+        return values
