@@ -1,0 +1,1 @@
+"""A labelled, split and tokenised collection of notes."""

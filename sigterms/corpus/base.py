@@ -1,0 +1,82 @@
+"""The interface through which everything after indexing sees a corpus, wherever it is kept."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from sigterms.corpus.facts import CorpusInfo, Notes
+from sigterms.parallel import ordered_map
+from sigterms.strings import Strings
+
+Block = tuple[np.ndarray, sparse.csr_array]
+"""Some notes' row numbers, and their counts of every term. Neither need be in order."""
+
+
+class Corpus(ABC):
+    """Notes by terms. The vocabulary is sorted, so that a column's number orders it by term."""
+
+    info: CorpusInfo
+    notes: Notes
+    vocabulary: Strings
+
+    @abstractmethod
+    def blocks(self) -> Iterator[Block]:
+        """One pass over every note, a bounded number at a time."""
+
+    def counts(self, columns: np.ndarray | None = None) -> sparse.csr_array:
+        """Every note's counts of the terms in ``columns``, or of all terms."""
+
+        def select(block: Block) -> Block:
+            rows, counts = block
+            counts = counts.copy() if columns is None else counts[:, columns]
+            counts.sort_indices()
+            return rows, counts
+
+        rows, parts = zip(*ordered_map(select, self.blocks()), strict=True)
+        counts, order = sparse.vstack(parts, format="csr"), np.concatenate(rows)
+        return counts if (np.diff(order) > 0).all() else counts[np.argsort(order)]
+
+    def document_counts(self, strata: np.ndarray, size: int) -> sparse.csr_array:
+        """How many notes of each of ``size`` strata have each term. Stratum -1 is left out."""
+
+        def tally(block: Block) -> sparse.csr_array:
+            rows, counts = block
+            used = np.flatnonzero(strata[rows] >= 0).astype(counts.indices.dtype)
+            where = strata[rows][used].astype(used.dtype), used
+            members = sparse.csr_array((np.ones(len(used), np.int32), where), (size, len(rows)))
+            return members @ presence(counts)
+
+        total = sparse.csr_array((size, len(self.vocabulary)), dtype=np.int32)
+        return sum(ordered_map(tally, self.blocks()), total)
+
+    @cached_property
+    def class_counts(self) -> sparse.csr_array:
+        """How many training notes of each class have each term."""
+        strata = np.where(self.notes.is_test, -1, self.notes.labels)
+        return self.document_counts(strata, len(self.info.classes))
+
+
+@dataclass
+class MemoryCorpus(Corpus):
+    """A corpus whose blocks are at hand: just built, or mapped from a file."""
+
+    info: CorpusInfo
+    notes: Notes
+    vocabulary: Strings
+    parts: list[sparse.csr_array]
+
+    def blocks(self) -> Iterator[Block]:
+        start = 0
+        for part in self.parts:
+            yield np.arange(start, start + part.shape[0]), part
+            start += part.shape[0]
+
+
+def presence(counts: sparse.csr_array) -> sparse.csr_array:
+    """1 wherever a note has a term."""
+    ones = np.ones(counts.nnz, np.int32)
+    return sparse.csr_array((ones, counts.indices, counts.indptr), shape=counts.shape)

@@ -1,0 +1,1 @@
+"""Where a corpus is kept: in the work folder, or on a server."""

@@ -1,0 +1,34 @@
+"""The interface that both engines implement."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from sigterms.corpus.base import Corpus, MemoryCorpus
+from sigterms.progress import Progress, silent
+from sigterms.terms.ranking import Ranking
+
+
+class Engine(ABC):
+    """Stores one corpus, and gives it back with its significant terms."""
+
+    @abstractmethod
+    def record(self) -> dict[str, Any]:
+        """What the work folder notes to find this engine again. It has ``engine``; no secret."""
+
+    @abstractmethod
+    def check_writable(self, *, has_groups: bool, synthetic: bool) -> None:
+        """Refuse, before any note is tokenised, a corpus that this engine must not store."""
+
+    @abstractmethod
+    def store(self, corpus: MemoryCorpus, progress: Progress = silent) -> None:
+        """Replace the stored corpus. After any failure the earlier one still opens."""
+
+    @abstractmethod
+    def open(self) -> Corpus:
+        """The stored corpus, which stays the same one even if another is stored meanwhile."""
+
+    @abstractmethod
+    def significant_terms(
+        self, corpus: Corpus, method: str, size: int, min_doc_count: int
+    ) -> list[Ranking]:
+        """Each class's best ``size`` terms in the training notes of the ``corpus`` it opened."""

@@ -1,0 +1,1 @@
+"""Measuring models on notes that they have not seen."""
