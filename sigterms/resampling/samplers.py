@@ -1,0 +1,58 @@
+"""The samplers by the names that the commands use. Importing this loads none of them."""
+
+from typing import Any
+
+import numpy as np
+
+from sigterms.errors import SigtermsError
+
+CONTROLS = ("none", "threshold", "class_weight")
+"""These leave the cases as they are."""
+RESAMPLERS = ("random_under", "random_over", "smote", "kmeans", "ahc", "combined")
+SAMPLERS = CONTROLS + RESAMPLERS
+
+SMOTE_NEIGHBORS = 5
+
+
+def check_names(kind: str, names: Any, known: tuple[str, ...]) -> None:
+    for name in names:
+        if name not in known:
+            raise SigtermsError(f"There is no {kind} {name!r}. Choose from {', '.join(known)}.")
+
+
+def resample(name: str, values: Any, truth: np.ndarray, seed: int) -> tuple[Any, np.ndarray]:
+    """Rebalance training cases, dense or sparse, with boolean labels."""
+    check_names("sampler", [name], SAMPLERS)
+    if name in CONTROLS:
+        return values, truth
+    fewest = int(np.bincount(truth, minlength=2).min())
+    needed = 2 if name in ("smote", "ahc", "combined") else 1
+    if fewest < needed:
+        raise SigtermsError(
+            f"The sampler {name} needs {needed} or more training cases of each class, and one "
+            f"has {fewest}. Add cases, or choose another sampler."
+        )
+    if values.shape[1] == 0:
+        raise SigtermsError(f"The sampler {name} has no features to work on. Add terms or columns.")
+    if values.dtype.kind != "f":  # SMOTE would round its new cases down.
+        values = values.astype(np.float64)
+    resampled, labels = _sampler(name, fewest, seed).fit_resample(values, truth)
+    return type(values)(resampled) if hasattr(values, "nnz") else resampled, labels
+
+
+def _sampler(name: str, fewest: int, seed: int) -> Any:
+    from imblearn.over_sampling import SMOTE, RandomOverSampler
+    from imblearn.under_sampling import RandomUnderSampler
+
+    from sigterms.resampling.agglomerative import AgglomerativeOverSampler
+    from sigterms.resampling.combined import ClusterResampler
+    from sigterms.resampling.kmeans import KMeansUnderSampler
+
+    return {
+        "random_under": RandomUnderSampler(),
+        "random_over": RandomOverSampler(),
+        "smote": SMOTE(k_neighbors=min(SMOTE_NEIGHBORS, fewest - 1)),
+        "kmeans": KMeansUnderSampler(),
+        "ahc": AgglomerativeOverSampler(),
+        "combined": ClusterResampler(),
+    }[name].set_params(random_state=seed)
