@@ -1,0 +1,146 @@
+"""CSV and its kin."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from sigterms.errors import SigtermsError
+from sigterms.parallel import ordered_map
+from sigterms.reading import layout, quoting
+from sigterms.reading.arrays import whole
+from sigterms.reading.source import MAX_ROW_BYTES, TOO_LONG, Block, Piece, Source
+
+DELIMITERS = ",\t;|"
+SAMPLE_BYTES = 128_000  # Under the csv module's limit for one cell.
+PARSERS = 2  # More would outrun the one thread that reads and unzips.
+
+
+@dataclass
+class _Parsed:
+    """A block's records. Rows count from 0 within it, and ``fault`` is on the row after them."""
+
+    done: float
+    columns: list[pa.StringArray] = field(default_factory=list)
+    count: int = 0
+    ragged: list[pyarrow.csv.InvalidRow] = field(default_factory=list)
+    fault: str = ""
+
+
+class Delimited:
+    def __init__(self, source: Source, expect: Sequence[str]) -> None:
+        self._source = source
+        text = source.opening(SAMPLE_BYTES)
+        declared = re.match(r'"?sep=([,;|\t])"?[,;|\t]*(\r\n|\r|\n)', text, re.IGNORECASE)
+        start = declared.end() if declared else 0
+        lines = io.StringIO(text[start:], newline="").readlines()
+        samples = {mark: _sample(lines, mark) for mark in (declared[1] if declared else DELIMITERS)}
+        self._delimiter = max(samples, key=lambda mark: _fit(samples[mark][0], expect))
+        rows, line_counts = samples[self._delimiter]
+        at = layout.find_header(rows, expect)
+        self.header = rows[at]
+        self.notices = layout.title_notice(rows[:at])
+        self._first_row = at + 2
+        self._skip = start + len("".join(lines[: line_counts[at]]).encode())
+        self._width = len(self.header)
+
+    def pieces(self, positions: Sequence[int]) -> Iterator[Piece]:
+        return layout.records_only(self._all_columns(), positions, self.notices)
+
+    def _all_columns(self) -> Iterator[Piece]:
+        cut = partial(quoting.last_row_end, delimiter=self._delimiter)
+        row = self._first_row
+        for parsed in ordered_map(self._parse, self._source.blocks(cut, self._skip), PARSERS):
+            for ragged in parsed.ragged:
+                self._excuse(ragged, row + ragged.number - 1)
+            if parsed.fault:
+                raise SigtermsError(
+                    f"{self._source.path}, row {row + parsed.count:,} {parsed.fault}"
+                )
+            skipped = [ragged.number - 1 for ragged in parsed.ragged]
+            rows = np.delete(np.arange(row, row + parsed.count), skipped)
+            yield Piece(parsed.columns, rows, parsed.done)
+            row += parsed.count
+
+    def _parse(self, block: Block) -> _Parsed:
+        parsed = _Parsed(block.done)
+        content = block.content
+        if block.last and len(content) > MAX_ROW_BYTES:
+            parsed.fault = f"{TOO_LONG}. Shorten it, or close the quote that it leaves open."
+            return parsed
+        self._source.check_decodes(block)
+        runaway = quoting.runaway_quote(content, self._delimiter)
+        if runaway is not None:
+            parsed.fault = (
+                "opens a quote that does not close at the end of its cell. The file is truncated, "
+                "or the quotes in its text are not doubled. Export it again."
+            )
+            content = content[
+                : quoting.last_row_end(bytearray(content[: runaway + 1]), self._delimiter)
+            ]
+        if len(content):
+            self._read(content, parsed)
+        return parsed
+
+    def _read(self, content: memoryview, parsed: _Parsed) -> None:
+        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+            parsed.ragged.append(row)
+            return "skip"
+
+        names = list(map(str, range(self._width)))
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(content),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=len(content) + 1
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self._delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+            ),
+        )
+        parsed.columns = list(map(whole, table.columns))
+        parsed.count = table.num_rows + len(parsed.ragged)
+
+    def _excuse(self, ragged: pyarrow.csv.InvalidRow, row: int) -> None:
+        """Refuse a row with too few or too many cells, unless it holds no record."""
+        cells = ragged.text.replace('"', "").split(self._delimiter)
+        if layout.is_total(cells):
+            self.notices.append(layout.total_notice(row))
+        elif layout.filled(cells):
+            cause = (
+                "The file is truncated, or a text with a line break is not in quotes"
+                if ragged.actual_columns < self._width
+                else f"A text with {self._delimiter!r} in it must be in quotes"
+            )
+            raise SigtermsError(
+                f"{self._source.path}, row {row:,} has {ragged.actual_columns} "
+                f"cell{'s' * (ragged.actual_columns > 1)}, and the header has {len(self.header)}. "
+                f"{cause}. Mend the row, or export the file again."
+            )
+
+
+def _sample(lines: list[str], delimiter: str) -> tuple[list[list[str]], list[int]]:
+    """The first rows, and how many lines have been read after each."""
+    reader = csv.reader(lines, delimiter=delimiter)
+    found = [(row, reader.line_num) for row in islice(reader, layout.SAMPLE_ROWS)] or [([], 0)]
+    return [row for row, _ in found], [count for _, count in found]
+
+
+def _fit(rows: list[list[str]], expect: Sequence[str]) -> tuple[int, bool, float, int]:
+    """How much like a table the rows are, when they are split by one of the delimiters."""
+    header, *body = rows[layout.find_header(rows, expect) :]
+    even = [len(row) == len(header) for row in body if layout.filled(row)]
+    share = sum(even) / len(even) if even else 1
+    return layout.known_names(header, expect), len(header) > 1, share, len(header)

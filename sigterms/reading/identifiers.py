@@ -1,0 +1,55 @@
+"""Columns that identify a note, a stay or a patient."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sigterms.reading.arrays import distinct, matches, to_arrow
+from sigterms.reading.labels import MISSING
+
+_MISSING = "|".join(map(re.escape, sorted(MISSING)))
+_NAMED_LIKE_ONE = re.compile(
+    r"(^|_)(id|identifier|mrn|nbr|key|uuid|guid|csn|empi|pid|uid)(_|$)"
+    r"|(patient|pat|pt|subject|person|member|user|author|customer|client|case|record|account|nhs"
+    r"|hospital|chart|encounter|visit)_?(id|no|nr|num|number|code)$"
+    r"|^(subject|person|pt|patient_?name)$"
+)
+
+
+def named_like_identifier(name: str) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", name.replace("#", " no")).strip("_")
+    return bool(_NAMED_LIKE_ONE.search(words.lower()))
+
+
+def tidy_ids(values: pa.Array) -> pa.Array:
+    """Ids without the spaces around them, or the ``.0`` that a float adds to a whole number."""
+    values = pc.utf8_trim_whitespace(values)
+    if pc.any(pc.ends_with(values, ".0")).as_py():
+        values = pc.replace_substring_regex(values, r"^(\d+)\.0$", r"\1")
+    return values
+
+
+def is_missing(values: pa.Array) -> np.ndarray:
+    """Which trimmed values are blank, or a word for that."""
+    return matches(values, _MISSING)
+
+
+def number_groups(values: pa.Array) -> np.ndarray:
+    """A number for each patient, in order of appearance. A blank is a patient of its own."""
+    found, places = distinct(values)
+    keys = pc.utf8_lower(tidy_ids(found))
+    codes = distinct(keys)[1][places].astype(np.int64)
+    blank = np.flatnonzero(is_missing(keys)[places])
+    codes[blank] = -1 - blank
+    return distinct(to_arrow(codes))[1].copy()
+
+
+def first_repeat(values: pa.Array) -> tuple[int, int] | None:
+    """The two places of the first value to come a second time."""
+    found, places = distinct(values)
+    if len(found) == len(places):
+        return None
+    second = int(np.argmax(places != np.arange(len(places))))
+    return int(places[second]), second

@@ -1,0 +1,94 @@
+"""JSON Lines: one object on each line."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.json
+
+from sigterms.errors import SigtermsError
+from sigterms.reading.arrays import strings, whole
+from sigterms.reading.source import MAX_ROW_BYTES, TOO_LONG, Block, Piece, Source
+from sigterms.reading.spelling import spell, spell_column
+
+SAMPLE_LINES = 1000
+_TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
+
+
+class JsonLines:
+    def __init__(self, source: Source, expect: Sequence[str]) -> None:
+        self._source = source
+        self.notices: list[str] = []
+        self._types: dict[str, pa.DataType] = {}
+        with closing(source.blocks(_last_line_end)) as blocks:
+            records = self._records(self._lines(next(blocks), 1)[:SAMPLE_LINES], 1)
+        for record in records.values():
+            for key, value in record.items():
+                if value is not None or key not in self._types:
+                    self._types[key] = _TYPES.get(type(value), pa.string())
+        self.header = list(self._types)
+
+    def pieces(self, positions: Sequence[int]) -> Iterator[Piece]:
+        keys = [self.header[at] for at in positions]
+        row = 1
+        for block in self._source.blocks(_last_line_end):
+            data = np.frombuffer(block.content, np.uint8)
+            count = int(np.count_nonzero(data[:-1] == ord("\n"))) + 1
+            columns = self._evenly_typed(block, keys, count)
+            if columns:
+                yield Piece(columns, np.arange(row, row + count), block.done)
+            else:
+                lines = self._lines(block, row)
+                records, count = self._records(lines, row), len(lines)
+                columns = [_column(list(records.values()), key) for key in keys]
+                yield Piece(columns, np.array(list(records), np.int64), block.done)
+            row += count
+
+    def _evenly_typed(self, block: Block, keys: list[str], count: int) -> list[pa.StringArray]:
+        """Arrow's quick reading, if each line is a record and each key keeps to its type."""
+        self._source.check_decodes(block)
+        schema = pa.schema({key: self._types[key] for key in keys})
+        with suppress(pa.ArrowInvalid):
+            table = pyarrow.json.read_json(
+                pa.BufferReader(block.content),
+                pyarrow.json.ReadOptions(use_threads=False, block_size=len(block.content) + 1),
+                pyarrow.json.ParseOptions(schema, unexpected_field_behavior="ignore"),
+            )
+            table.validate(full=True)
+            if table.num_rows == count:
+                return [spell_column(whole(table[key])) for key in keys]
+        return []
+
+    def _lines(self, block: Block, row: int) -> list[bytes]:
+        if block.last and len(block.content) > MAX_ROW_BYTES:
+            raise SigtermsError(f"{self._source.path}, row {row:,} {TOO_LONG}. Shorten it.")
+        self._source.check_decodes(block)
+        return bytes(block.content).splitlines()
+
+    def _records(self, lines: list[bytes], first_row: int) -> dict[int, dict[str, Any]]:
+        records = {}
+        for row, line in enumerate(lines, first_row):
+            if not line.strip():
+                continue
+            try:
+                records[row] = json.loads(line)
+            except (ValueError, RecursionError):
+                records[row] = None
+            if not isinstance(records[row], dict):
+                raise SigtermsError(
+                    f"{self._source.path}, row {row:,} is not a whole JSON object. The file is "
+                    "truncated, or is not JSON Lines. Export it with one object on each line."
+                )
+        return records
+
+
+def _last_line_end(content: bytearray) -> int:
+    return (content.rfind(b"\n") + 1) or (content.rfind(b"\r", 0, -1) + 1)
+
+
+def _column(records: list[dict[str, Any]], key: str) -> pa.StringArray:
+    # JSON can spell half of a surrogate pair, which UTF-8 cannot.
+    return strings(spell(record.get(key)).encode(errors="replace").decode() for record in records)

@@ -1,0 +1,88 @@
+"""Labels: text that names a class, however it was typed."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sigterms.errors import SigtermsError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+MAX_CLASSES = 1000
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "?", "\\n"})
+_BINARY = {"0": re.compile(r"0([.,]0+)?|no|false"), "1": re.compile(r"1([.,]0+)?|yes|true")}
+
+
+@dataclass(frozen=True)
+class Labels:
+    """``codes`` index the sorted ``classes``, with -1 for no label. See ``read_labels``."""
+
+    classes: list[str]
+    codes: np.ndarray
+    positive: str | None
+
+
+def label_key(label: str) -> str:
+    """What the spellings of one label have in common."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+
+
+def as_binary(label: str) -> str | None:
+    """``"1"`` or ``"0"``, if the label is a way to say yes or no."""
+    key = label_key(label)
+    return next((digit for digit, pattern in _BINARY.items() if pattern.fullmatch(key)), None)
+
+
+def read_levels(values: pa.Array) -> tuple[list[str], np.ndarray]:
+    """Sorted categories, each in its commonest spelling, and each value's, with -1 for missing."""
+    from sigterms.reading.arrays import distinct
+
+    found, places = distinct(values)
+    spellings = [" ".join(unicodedata.normalize("NFC", v).split()) for v in found.to_pylist()]
+    keys = list(map(label_key, spellings))
+    counts = np.bincount(places, minlength=len(keys))
+    names: dict[str, str] = {}
+    for _, spelling, key in sorted(zip((-counts).tolist(), spellings, keys, strict=True)):
+        if key not in MISSING:
+            names.setdefault(key, spelling)
+    return _recode([names.get(key) for key in keys], places)
+
+
+def read_labels(values: pa.Array) -> Labels:
+    """Classes from a column of text.
+
+    A column of nothing but ways to say yes and no has the classes 0 and 1, and 1 is positive.
+    Otherwise the rarer of two is. With a tie or more classes, the user must choose.
+    """
+    classes, codes = read_levels(values)
+    digits = list(map(as_binary, classes))
+    if all(digits):
+        classes, codes = _recode([*digits, None], codes)
+        return Labels(classes, codes, "1" if "1" in classes else None)
+    counts = np.bincount(codes[codes >= 0])
+    decided = len(classes) == 2 and counts[0] != counts[1]
+    return Labels(classes, codes, classes[counts.argmin()] if decided else None)
+
+
+def find_class(classes: Sequence[str], name: str) -> int:
+    """The place among the classes of the one that a user named."""
+    binary = set(classes) <= set(_BINARY)
+    key = (as_binary(name) if binary else None) or label_key(name)
+    for place, known in enumerate(classes):
+        if label_key(known) == key:
+            return place
+    shown = ", ".join(classes[:30]) + (", ..." if len(classes) > 30 else "")
+    raise SigtermsError(f"There is no class {name!r}. Give --positive one of: {shown}.")
+
+
+def _recode(names: Sequence[str | None], places: np.ndarray) -> tuple[list[str], np.ndarray]:
+    levels = sorted({name for name in names if name is not None})
+    codes: dict[str | None, int] = {level: code for code, level in enumerate(levels)}
+    return levels, np.array([codes.get(name, -1) for name in names], np.int32)[places]

@@ -1,0 +1,155 @@
+"""A file's bytes, unzipped, and the shape in which each format hands over its rows."""
+
+import codecs
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from sigterms.errors import SigtermsError
+from sigterms.strings import Strings
+
+BATCH_BYTES = 2 << 20
+MAX_ROW_BYTES = 32 << 20
+HEAD_BYTES = 1 << 20
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+TOO_LONG = f"is over the limit of {MAX_ROW_BYTES >> 20} MB for one note"
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some records, the row of the file that each is on, and the share of the file now read."""
+
+    columns: list[pa.StringArray]
+    rows: np.ndarray
+    done: float
+
+
+class Format(Protocol):
+    """What a file format provides. ``notices`` tell of the rows that ``pieces`` left out."""
+
+    header: list[str]
+    notices: list[str]
+
+    def pieces(self, positions: Sequence[int]) -> Iterator[Piece]: ...
+
+
+@dataclass(frozen=True)
+class Block:
+    """Whole rows in UTF-8. The ``last`` one holds whatever the file ends with."""
+
+    content: memoryview
+    done: float
+    last: bool
+
+
+class Source:
+    """A file that can be read from its start any number of times."""
+
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
+        self.path = path
+        self._encoding = encoding
+        try:
+            with path.open("rb") as file:
+                # A pipe can be read only once.
+                self._content = None if path.is_file() else file.read()
+                self.zipped = (self._content or file.read(2))[:2] == b"\x1f\x8b"
+        except OSError as error:
+            cause = "it is a folder" if path.is_dir() else error.strerror
+            raise SigtermsError(f"Cannot read {path}: {cause}. Check the path.") from None
+        with self._stream() as (stream, _):
+            self.head: bytes = stream.read(HEAD_BYTES)
+
+    def damaged(self) -> SigtermsError:
+        return SigtermsError(f"{self.path} is truncated or damaged. Download or export it again.")
+
+    def seekable(self) -> pa.NativeFile:
+        """For formats that are read out of order. Zipped ones are held in memory, never on disk."""
+        if not self.zipped:
+            return self._raw()
+        with self._stream() as (stream, _):
+            return pa.BufferReader(stream.read())
+
+    def encoding(self) -> str:
+        if self._encoding is None:
+            import chardet
+
+            found = chardet.detect(self.head, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS)
+            self._encoding = found["encoding"] or "utf-8"
+        try:
+            "".encode(self._encoding)
+        except LookupError:
+            raise SigtermsError(
+                f"--encoding {self._encoding} is not known. Try utf-8, utf-16 or windows-1252."
+            ) from None
+        name = codecs.lookup(self._encoding).name
+        return "utf-8" if name in ("ascii", "utf-8-sig") else name
+
+    def opening(self, size: int) -> str:
+        """The first characters of a text file."""
+        with self._text() as (stream, _):
+            return stream.read(size).decode(errors="replace").removeprefix("\ufeff")
+
+    def blocks(
+        self, last_row_end: Callable[[bytearray], int], skip: int = 0
+    ) -> Generator[Block, None, None]:
+        """The text after ``skip`` bytes, cut where rows end. It stops at a row that is too long."""
+        with self._text() as (stream, done):
+            start = stream.read(len(codecs.BOM_UTF8) + skip)
+            rest = start.removeprefix(codecs.BOM_UTF8)[skip:]
+            while True:
+                # Doubling keeps the time for a long row in proportion to its length.
+                wanted = min(max(BATCH_BYTES, len(rest)), MAX_ROW_BYTES + 1024 - len(rest))
+                content = bytearray(len(rest) + wanted)
+                content[: len(rest)] = rest
+                count = stream.readinto(memoryview(content)[len(rest) :])
+                content = content if count == wanted else content[: len(rest) + count]
+                end = last_row_end(content) if count else len(content)
+                last = not count or len(content) - end > MAX_ROW_BYTES
+                if end:
+                    yield Block(memoryview(content)[:end], done(), not count)
+                rest = bytes(memoryview(content)[end:])
+                if last:
+                    break
+            if rest:
+                yield Block(memoryview(rest), done(), True)
+
+    def check_decodes(self, block: Block) -> None:
+        text = Strings(np.frombuffer(block.content, np.uint8), np.array([0, len(block.content)]))
+        try:
+            text.to_arrow().validate(full=True)
+        except pa.ArrowInvalid:
+            raise self._undecodable() from None
+
+    def _undecodable(self) -> SigtermsError:
+        return SigtermsError(
+            f"{self.path} has bytes that are not {self.encoding()} text. Name its encoding, as in "
+            "--encoding windows-1252, or export it again as UTF-8."
+        )
+
+    def _raw(self) -> pa.NativeFile:
+        return (
+            pa.OSFile(str(self.path)) if self._content is None else pa.BufferReader(self._content)
+        )
+
+    @contextmanager
+    def _stream(self) -> Iterator[tuple[pa.NativeFile, Callable[[], float]]]:
+        with self._raw() as raw:
+            size = max(raw.size(), 1)
+            try:
+                stream = pa.CompressedInputStream(raw, "gzip") if self.zipped else raw
+                yield stream, lambda: raw.tell() / size
+            except OSError:
+                raise self.damaged() from None
+
+    @contextmanager
+    def _text(self) -> Iterator[tuple[pa.NativeFile, Callable[[], float]]]:
+        with self._stream() as (stream, done):
+            try:
+                yield pa.transcoding_input_stream(stream, self.encoding(), "utf-8"), done
+            except UnicodeError:
+                raise self._undecodable() from None
