@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -20,6 +21,13 @@ def cores() -> int:
 def ordered_map(work: Callable[[T], R], items: Iterable[T], threads: int = 0) -> Iterator[R]:
     """Like ``map``, on threads, reading only a few items ahead so that memory stays bounded."""
     threads = threads or cores()
+    items = iter(items)
+    first = list(islice(items, 2))
+    if len(first) < 2:  # Starting a thread would take longer than scoring one note.
+        yield from map(work, first)
+        return
+    items = chain(iter(first), items)
+    del first
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[R]] = deque()
     try:

@@ -1,0 +1,1 @@
+"""The one tokeniser: from texts to sparse counts."""

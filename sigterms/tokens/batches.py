@@ -1,0 +1,67 @@
+"""Texts as blocks of bytes, small enough for the processor's cache."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from sigterms.errors import SigtermsError
+from sigterms.strings import Strings
+
+BATCH_BYTES = 1 << 20
+
+
+def from_arrow(arrays: Iterable[Any]) -> Iterator[Strings]:
+    """Batches in which each text ends with an added line feed, from Arrow string arrays."""
+    import pyarrow.compute as pc
+
+    nothing, line_feed = Strings.of(["", "\n"]).to_arrow()
+    for array in arrays:
+        ends = Strings.from_arrow(array).offsets[1:] + np.arange(len(array))
+        pieces = max(1, round(ends[-1] / BATCH_BYTES)) if len(ends) else 1
+        cuts = np.searchsorted(ends, np.linspace(0, ends[-1:].sum(), pieces + 1)[1:-1])
+        for start, stop in pairwise(np.unique([0, *cuts, len(array)]).tolist()):
+            part = array[start:stop].cast(nothing.type)
+            yield Strings.from_arrow(pc.binary_join_element_wise(part, nothing, line_feed))
+
+
+def from_python(texts: Iterable[str], batch_bytes: int = BATCH_BYTES) -> Iterator[Strings]:
+    """The same from Python strings."""
+    pending: list[bytes] = []
+    size = 0
+    for position, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise SigtermsError(
+                f"Text {position} is a {type(text).__name__}, not a string. "
+                'Give one string for each note, and "" for a missing one.'
+            )
+        pending.append(text.encode(errors="replace"))
+        size += len(pending[-1]) + 1
+        if size >= batch_bytes:
+            yield _joined(pending)
+            pending, size = [], 0
+    if pending:
+        yield _joined(pending)
+
+
+def _joined(texts: list[bytes]) -> Strings:
+    offsets = np.zeros(len(texts) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1, out=offsets[1:])
+    return Strings(np.frombuffer(b"\n".join([*texts, b""]), np.uint8), offsets)
+
+
+def batches_of(texts: Any) -> Iterator[Strings]:
+    """Batches from whatever a Python caller holds: a list, an array, a Series, one column."""
+    if isinstance(texts, str | bytes):
+        raise SigtermsError("Give a list of texts, not one string.")
+    shape = getattr(texts, "shape", ())
+    if len(shape) == 2:
+        if shape[1] != 1:
+            raise SigtermsError(f"Give the one column that holds the texts, not {shape[1]}.")
+        texts = texts.iloc[:, 0] if hasattr(texts, "iloc") else texts[:, 0]
+    if getattr(getattr(texts, "dtype", None), "storage", "") == "pyarrow" and not texts.hasnans:
+        import pyarrow as pa
+
+        return from_arrow(pa.chunked_array(texts).chunks)
+    return from_python(texts)

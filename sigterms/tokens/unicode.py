@@ -1,0 +1,72 @@
+"""Tokens in the stretches of a text that are not plain ASCII."""
+
+import unicodedata
+
+import numpy as np
+
+from sigterms.tokens.lexicon import GAP, PADDING, STOP, UNKNOWN
+
+_UNSEEN, _SPACE, _PUNCTUATION, _CLAUSE_END, _MARK, _WORD, _PAIRED = range(7)
+_PAIRED_NAMES = ("CJK ", "IDEOGRAPHIC ", "HIRAGANA", "KATAKANA", "THAI CHARACTER")
+_kinds = np.zeros(0x110000, np.uint8)
+
+
+def normalise(text: str) -> str:
+    """NFKC and lower case. Lowering can leave a letter and a mark that compose, hence twice."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).lower())
+
+
+def _kind(char: str) -> int:
+    category, name = unicodedata.category(char)[0], unicodedata.name(char, "")
+    if category in "LMN" and name.startswith(_PAIRED_NAMES):
+        return _PAIRED
+    if category in "LN":
+        return _WORD
+    if category == "M" and not name.startswith("VARIATION SELECTOR"):
+        return _MARK
+    if char in ".;:!?。।؟•":
+        return _CLAUSE_END
+    return _SPACE if char.isspace() or char in "-‐" else _PUNCTUATION
+
+
+def _kinds_of(points: np.ndarray) -> np.ndarray:
+    kinds = _kinds.take(points)
+    if not kinds.all():
+        for point in np.unique(points[kinds == _UNSEEN]).tolist():
+            _kinds[point] = _kind(chr(point))
+        kinds = _kinds.take(points)
+    marks = np.flatnonzero(kinds == _MARK)
+    if len(marks):  # A mark continues a word, and is nothing by itself.
+        bases = np.maximum.accumulate(np.where(np.diff(marks, prepend=-2) > 1, marks - 1, 0))
+        kinds[marks] = np.where(kinds[bases] == _WORD, _WORD, _SPACE)
+    return kinds
+
+
+def split_stretches(stretches: bytes) -> tuple[np.ndarray, ...]:
+    """Split UTF-8 stretches, each followed by a line feed, into tokens and punctuation.
+
+    Returns the normalised bytes, and for each piece in order: its start and size in them, its
+    number (``UNKNOWN`` for a token) and the stretch that it came from.
+    """
+    text = normalise("\n" + stretches.decode())
+    points = np.frombuffer(text.encode("utf-32-le"), "<u4")
+    data = np.frombuffer(text.encode() + bytes(PADDING), np.uint8)
+    places = np.flatnonzero(data & 0xC0 != 0x80)  # Where each character's bytes begin.
+    kinds = _kinds_of(points)
+    before, kind, after = kinds[:-2], kinds[1:-1], kinds[2:]
+
+    opens_word = (kind == _WORD) & (before != _WORD)
+    opens_pair = (kind == _PAIRED) & ((after == _PAIRED) | (before != _PAIRED))
+    firsts = np.flatnonzero(
+        opens_word | opens_pair | (kind == _PUNCTUATION) | (kind == _CLAUSE_END)
+    )
+    kind_of_piece = kind[firsts]
+    lasts = firsts + ((kind_of_piece == _PAIRED) & (after[firsts] == _PAIRED))
+    lasts[kind_of_piece == _WORD] = np.flatnonzero((kind == _WORD) & (after != _WORD))
+
+    numbers = np.full(len(firsts), UNKNOWN, np.int32)
+    numbers[kind_of_piece == _PUNCTUATION] = GAP
+    numbers[kind_of_piece == _CLAUSE_END] = STOP
+    starts = places[firsts + 1]
+    sources = np.cumsum(points[1:] == ord("\n"))[firsts]
+    return data, starts, places[lasts + 2] - starts, numbers, sources

@@ -1,0 +1,123 @@
+"""From a batch of texts to the numbers of their words, in order.
+
+ASCII punctuation and spaces cut the bytes into stretches. A stretch that is a known word, in any
+script, is numbered at once. Only the other stretches with non-ASCII bytes are normalised and cut
+further, so an accent costs its own word and not its batch.
+"""
+
+import numpy as np
+
+from sigterms.strings import Strings
+from sigterms.tokens.lexicon import GAP, PADDING, STOP, UNKNOWN, Lexicon
+from sigterms.tokens.unicode import split_stretches
+
+LONGEST_MARKER = 200
+
+
+def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Every position in the given ranges."""
+    return np.repeat(starts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
+
+
+def number_words(
+    texts: Strings, lexicon: Lexicon, punctuation: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The number of each token, and the bounds of each text's tokens.
+
+    With ``punctuation``, every ``GAP`` and ``STOP`` is among them, and each text ends in a ``STOP``.
+    """
+    data = np.zeros(1 + len(texts.data) + PADDING, np.uint8)
+    data[1:-PADDING] = texts.data
+    offsets = texts.offsets + 1
+    _blank_markers(data, offsets)
+    lowered = data | 32
+    is_letter = lowered - ord("a") < 26
+    in_word = is_letter | (data - ord("0") < 10) | (data > 127)
+    breaks = _breaks(data, in_word, offsets) if punctuation else None
+    data |= is_letter.view(np.uint8) * 32
+
+    edges = np.flatnonzero(in_word[1:] != in_word[:-1])
+    starts, sizes = edges[::2] + 1, edges[1::2] - edges[::2]
+    numbers = lexicon.look_up(data, starts, sizes)
+    unknown = np.flatnonzero(numbers == UNKNOWN)
+    if len(unknown):
+        numbers, starts = _number_unknown(data, starts, sizes, numbers, unknown, lexicon)
+    bounds = np.searchsorted(starts, offsets)
+    if breaks is not None:
+        places, kinds = breaks
+        numbers = np.insert(numbers, np.searchsorted(starts, places), kinds)
+        bounds += np.searchsorted(places, offsets)
+    return numbers, bounds
+
+
+def _number_unknown(
+    data: np.ndarray,
+    starts: np.ndarray,
+    sizes: np.ndarray,
+    numbers: np.ndarray,
+    unknown: np.ndarray,
+    lexicon: Lexicon,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Learn new ASCII words, and replace each other unknown stretch by its pieces."""
+    wide = np.zeros(len(unknown), bool)
+    if data.max() > 127:
+        spans = sizes[unknown]
+        wide = (
+            np.maximum.reduceat(data[ranges(starts[unknown], spans)], spans.cumsum() - spans) > 127
+        )
+    plain, mixed = unknown[~wide], unknown[wide]
+    numbers[plain] = lexicon.learn(data, starts[plain], sizes[plain])
+    if not len(mixed):
+        return numbers, starts
+
+    stretches = data[ranges(starts[mixed], sizes[mixed] + 1)]
+    stretches[(sizes[mixed] + 1).cumsum() - 1] = ord("\n")
+    text, begins, spans, pieces, sources = split_stretches(stretches.tobytes())
+    for number in lexicon.look_up, lexicon.learn:
+        tokens = np.flatnonzero(pieces == UNKNOWN)
+        pieces[tokens] = number(text, begins[tokens], spans[tokens])
+
+    leads = np.diff(sources, prepend=-1) > 0
+    numbers[mixed] = UNKNOWN
+    numbers[mixed[sources[leads]]] = pieces[leads]
+    if not leads.all():
+        hosts = mixed[sources[~leads]]
+        numbers = np.insert(numbers, hosts + 1, pieces[~leads])
+        starts = np.insert(starts, hosts + 1, starts[hosts])
+    if leads.sum() < len(mixed):  # Some stretches were only spaces.
+        starts, numbers = starts[numbers != UNKNOWN], numbers[numbers != UNKNOWN]
+    return numbers, starts
+
+
+def _blank_markers(data: np.ndarray, offsets: np.ndarray) -> None:
+    """Overwrite MIMIC-III's ``[** ... **]`` with underscores, which is MIMIC-IV's marker."""
+    stars = np.flatnonzero(data == ord("*"))
+    doubled = stars[data[stars + 1] == ord("*")]
+    opens = doubled[data[doubled - 1] == ord("[")] - 1
+    closes = doubled[data[doubled + 2] == ord("]")] + 3
+    if not len(opens) or not len(closes):
+        return
+    ends = np.append(closes, len(data))[np.searchsorted(closes, opens + 6)]
+    note_ends = offsets[np.searchsorted(offsets, opens, "right")]
+    whole = (ends < note_ends) & (ends - opens <= LONGEST_MARKER)
+    data[ranges(opens[whole], (ends - opens)[whole])] = ord("_")
+
+
+def _breaks(
+    data: np.ndarray, in_word: np.ndarray, offsets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where ASCII punctuation parts two words or ends a clause, and which it does."""
+    is_break = ~in_word & (data > ord(" ")) & (data != ord("-"))
+    # Notes are hard-wrapped, so a line ends a clause only if the next does not go on in lower case.
+    line_ends = np.flatnonzero((data[:-1] == ord("\n")) | ((data[:-1] == 13) & (data[1:] != 10)))
+    following = line_ends + 1
+    indented = np.arange(len(following))
+    while len(indented := indented[np.isin(data[following[indented]], (9, 32))]):
+        following[indented] += 1
+    is_break[line_ends[(data[following] - ord("a") >= 26) & (data[following] < 128)]] = True
+    is_break[offsets[1:] - 1] = True
+
+    places = np.flatnonzero(is_break)
+    ends_clause = np.isin(data[places], np.frombuffer(b".;:!?\r\n", np.uint8))
+    in_number = (data[places - 1] - ord("0") < 10) & (data[places + 1] - ord("0") < 10)
+    return places, np.where(ends_clause & ~(in_number & (data[places] > 32)), STOP, GAP)

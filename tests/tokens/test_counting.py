@@ -1,0 +1,140 @@
+import pickle
+import unicodedata
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+from sigterms import SigtermsError
+from sigterms.tokens import batches, counting
+from sigterms.tokens.counting import TermCounter, count_terms
+from sigterms.tokens.settings import TokenizerSettings
+from tests import plain
+
+PIECES = [
+    *"abAB12 .,\n-_*[]'\x00é\u0301ß İΣς´≠\u0338ﬁ½²\xa0’Жж漢字かカｶﾞー。กี่한😀\ufe0fकि٣",
+    *["[**", "**]", "no ", "but ", "x" * 15, "y" * 16, "z" * 47, "я" * 24],
+]
+texts_of_pieces = st.lists(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), min_size=1)
+
+
+def as_counters(counts, terms):
+    return [Counter({terms[j]: row[j] for j in np.flatnonzero(row)}) for row in counts.toarray()]
+
+
+def counted(texts, source=None, **options):
+    result = count_terms(source or batches.from_python(texts, 60), TokenizerSettings(**options))
+    terms = list(result.vocabulary)
+    assert terms == sorted(set(terms))
+    return as_counters(sparse.vstack(result.parts), terms), result
+
+
+def terms(text, **options):
+    return sorted(counted([text], **options)[0][0].elements())
+
+
+@settings(max_examples=200)
+@given(texts_of_pieces)
+def test_counts_equal_the_plain_tokeniser(texts):
+    found, result = counted(texts * 2)
+    assert found == [Counter(plain.tokens(text)) for text in texts * 2]
+    assert result.lengths.tolist() == [len(plain.tokens(text)) for text in texts * 2]
+
+
+@given(texts_of_pieces, st.booleans(), st.booleans())
+def test_a_models_counter_agrees_with_the_index(texts, phrases, negation):
+    found, result = counted(texts, phrases=phrases, negation=negation)
+    chosen = list(result.vocabulary)[::-2]
+    counter = TermCounter(chosen, TokenizerSettings(phrases, negation))
+    counts, lengths = pickle.loads(pickle.dumps(counter)).count(batches.from_python(texts))
+    assert as_counters(counts, chosen) == [{t: c[t] for t in chosen if c[t]} for c in found]
+    assert lengths.tolist() == [len(plain.tokens(text)) for text in texts]
+    assert found[-1] == counted(texts[-1:], phrases=phrases, negation=negation)[0][0]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Vitamin K, no B12; 120/80", "b12 k no vitamin"),
+        ("Dr. [**Last Name (un) 12**] and ___ saw", "and dr saw"),
+        ("[** left open", "left open"),
+        ("Café " + unicodedata.normalize("NFD", "CAFÉ") + "\xa0ﬁne", "café café fine"),
+        ("肺炎です 肺 MRI検査", "mri です 検査 炎で 肺 肺炎"),
+        ("", ""),
+    ],
+)
+def test_the_token_rule(text, expected):
+    assert terms(text) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "negated"),
+    [
+        ("No chest pain. Has cough", "chest pain"),
+        ("denies fever, chills or rash but has cough", "chills fever or rash"),
+        ("no chest\n  pain\nCough present", "chest pain"),
+        ("no chest\r\npain\r\n\r\ncough", "chest pain"),
+        ("not on 2.5 mg; stable", "mg on"),
+        ("negative for sepsis", "sepsis"),
+        ("no fever… cough", "fever"),
+        ("not only fever", ""),
+    ],
+)
+def test_negation_lasts_for_the_clause(text, negated):
+    found = [term[3:] for term in terms(text, negation=True) if term.startswith("no_")]
+    assert found == negated.split()
+
+
+def test_phrases_stop_at_punctuation_numbers_and_negation():
+    found = terms("Chest\xa0pain, day 3 x-ray. No chest pain", phrases=True, negation=True)
+    assert [term for term in found if " " in term] == ["chest pain", "no_chest pain", "x ray"]
+
+
+NOTE = "intro\nSocial History: smoker\nExam:\nHEENT: clear\n\nPlan: home.,ALLERGIES:, nuts"
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"keep_sections": ["social  HISTORY:"]}, "smoker"),
+        ({"keep_sections": ["exam", "allergies"]}, "clear heent nuts"),
+        ({"drop_sections": ["exam", "plan", "social history"]}, "allergies intro nuts"),
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_sections(options, expected, line_end):
+    assert terms(NOTE.replace("\n", line_end), **options) == expected.split()
+
+
+def test_a_section_that_no_note_has_is_refused():
+    with pytest.raises(SigtermsError, match="'histry'"):
+        terms(NOTE, drop_sections=["histry"])
+
+
+def test_every_container_gives_the_same_counts(monkeypatch):
+    monkeypatch.setattr(batches, "BATCH_BYTES", 500)
+    monkeypatch.setattr(counting, "BLOCK_ENTRIES", 100)
+    texts = [f"w{i % 7} é{i % 3} " * (i % 300) for i in range(400)]
+    expected = [Counter(text.split()) for text in texts]
+    arrow = pa.array(["skipped", *texts])
+    assert counted(None, batches.from_arrow([arrow[1:9], arrow[9:9], arrow[9:]]))[0] == expected
+    for held in np.array(texts), pd.Series(texts, dtype="string[pyarrow]"), pd.DataFrame(texts):
+        assert counted(None, batches.batches_of(held))[0] == expected
+
+
+def test_words_that_share_a_cache_slot_keep_their_own_counts():
+    words = [f"w{i}x" for i in range(150_000)]
+    result = count_terms(batches.from_python([" ".join(words)] * 3, 1), TokenizerSettings())
+    assert list(result.vocabulary) == sorted(words)
+    assert (sparse.vstack(result.parts).toarray() == 1).all()
+
+
+@pytest.mark.parametrize("texts", ["one text", ["a", None], pd.DataFrame({"a": ["x"], "b": ["y"]})])
+def test_what_is_not_a_list_of_texts_is_refused(texts):
+    with pytest.raises(SigtermsError):
+        list(batches.batches_of(texts))
