@@ -40,3 +40,10 @@ class Weighting:
             norms = values.sum(axis=1) if self.norm == "l1" else values.power(2).sum(axis=1) ** 0.5
             values.data /= np.repeat(np.where(norms > 0, norms, 1), sizes)
         return values
+
+    def relative_lengths(self, lengths: np.ndarray) -> np.ndarray:
+        """``(length - average_length) / (length + average_length)``.
+
+        It stays within -1 and 1, so that an empty or enormous note gets no extreme score.
+        """
+        return (lengths - self.average_length) / (lengths + self.average_length)
