@@ -120,16 +120,20 @@ def _seed(
         gains = np.zeros(len(candidates))
         for rows, block in _distances(lifted, points[candidates]):
             gains -= np.minimum(block, distances[rows, None], out=block).sum(axis=0)
-        # Two candidates from one cluster would mostly win the same cases, so the second waits.
         ranked = candidates[np.argsort(-gains, kind="stable")]
-        firsts = np.sort(np.unique(clusters[ranked], return_index=True)[1])
-        batch = ranked[firsts[:wanted]]
+        # A candidate that a better one would win has little left to gain, so it waits.
+        waits = [
+            np.tril(block < distances[ranked[rows], None], rows.start - 1).any(axis=1)
+            for rows, block in _distances(lifted[ranked], points[ranked])
+        ]
+        batch = ranked[~np.concatenate(waits)][:wanted]
 
 
-def _lift(points: Matrix) -> Matrix:
-    """Rows ``(x, |x|^2, 1)``, so that one matrix product gives whole squared distances."""
-    norms = (points * points).sum(axis=1)
-    tail = np.column_stack([norms, np.ones(len(norms))])
+def _lift(points: Matrix, partner: bool = False) -> Matrix:
+    """Rows ``(x, |x|^2, 1)``, whose product with partners ``(-2c, 1, |c|^2)`` is ``|x - c|^2``."""
+    tail = np.column_stack([(points * points).sum(axis=1), np.ones(points.shape[0])])
+    if partner:
+        points, tail = -2 * points, tail[:, ::-1]
     if sparse.issparse(points):
         return sparse.hstack([points, sparse.csr_array(tail)], format="csr")
     return np.hstack([points, tail])
@@ -137,9 +141,8 @@ def _lift(points: Matrix) -> Matrix:
 
 def _distances(lifted: Matrix, centres: Matrix) -> Iterator[tuple[slice, np.ndarray]]:
     """Squared distances to the centres, from a run of cases at a time."""
-    width = centres.shape[1]
-    partners = _lift(centres)[:, np.r_[:width, width + 1, width]] * np.r_[[-2] * width, 1, 1]
-    partners = partners.T.tocsr() if sparse.issparse(partners) else partners.T
+    partners = _lift(centres, partner=True).T
+    partners = partners.tocsr() if sparse.issparse(partners) else partners
     for rows in chunks(lifted.shape[0], centres.shape[0]):
         yield rows, dense(lifted[rows] @ partners)
 

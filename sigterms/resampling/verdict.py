@@ -85,8 +85,8 @@ def judge(outcomes: Outcomes) -> dict[str, Any]:
     ]
     if best["gain"] > 0:
         sentences.append(
-            f"The gain is {best['gain']:.3f}; for the best of {len(resampled)}, chance can give "
-            f"{best['margin']:.3f}."
+            f"The gain is {best['gain']:.3f}, where chance can give {best['margin']:.3f}"
+            + (f" to the best of {len(resampled)}." if len(resampled) > 1 else ".")
         )
     if len(moved) > 1 and (wins := _wins_by_learner(comparisons)):
         sentences.append(f"With the learner fixed, resampling did win for {wins}.")

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from imblearn.pipeline import make_pipeline
-from imblearn.utils.estimator_checks import parametrize_with_checks
+from imblearn.utils.estimator_checks import estimator_checks_generator
 from scipy import sparse
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
@@ -27,14 +27,18 @@ def counts(sizes=(60, 9), width=5, seed=0):
     return random.poisson(1.0, (len(y), width)), y
 
 
-@parametrize_with_checks([sampler(random_state=0) for sampler in CLASSES])
-def test_imbalanced_learns_checks(estimator, check):
-    check(estimator)
+@each_sampler
+def test_imbalanced_learns_checks(sampler):
+    checks = list(estimator_checks_generator(sampler(random_state=0)))
+    assert len(checks) > 10
+    for estimator, check in checks:
+        check(estimator)
 
 
-@estimator_checks.parametrize_with_checks([sampler(random_state=0) for sampler in CLASSES])
-def test_scikit_learns_checks(estimator, check):
-    check(estimator)
+@each_sampler
+def test_scikit_learns_checks(sampler):
+    results = estimator_checks.check_estimator(sampler(random_state=0), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 20
 
 
 @each_sampler
