@@ -7,12 +7,16 @@ import numpy as np
 import pandas as pd
 from imblearn.base import BaseSampler
 from scipy import sparse
+from threadpoolctl import ThreadpoolController
 
 Matrix = Any
 """Cases by features: a NumPy array, or a SciPy sparse matrix or array."""
 
-CHUNK_CELLS = 2**18
+CHUNK_CELLS = 2**19
 """How many distances are computed at a time. This many stay in a core's cache."""
+
+THREAD_POOLS = ThreadpoolController()
+"""Those of BLAS and OpenMP. Finding them takes milliseconds, so it is done once."""
 
 
 class CentroidSampler(BaseSampler):

@@ -6,12 +6,12 @@ from itertools import combinations
 
 import numpy as np
 from sklearn.utils.class_weight import compute_sample_weight
-from threadpoolctl import ThreadpoolController
 
 from sigterms.errors import SigtermsError
 from sigterms.evaluation.metrics import Curve
 from sigterms.parallel import ordered_map
 from sigterms.progress import Progress
+from sigterms.resampling.base import THREAD_POOLS
 from sigterms.resampling.learners import INAPPLICABLE, LEARNERS, Guess, Task
 from sigterms.resampling.plan import Cases, Pair, Plan
 from sigterms.resampling.samplers import resample
@@ -38,14 +38,15 @@ class Fits:
     def run(self, progress: Progress) -> None:
         schedule = self._schedule()
         total = sum(map(len, schedule.values()))
-        # One thread a fit: the cores are full, and sums then round alike on any number of them.
-        pools = ThreadpoolController()
 
         def work(job: tuple[str, Held, Task]) -> None:
-            with pools.limit(limits=1, user_api="openmp"):  # This limit is each thread's own.
+            with THREAD_POOLS.limit(
+                limits=1, user_api="openmp"
+            ):  # Each thread has its own.
                 self._fit(*job)
 
-        with pools.limit(limits=1):
+        # One thread a fit: the cores are full, and sums then round alike on any number of them.
+        with THREAD_POOLS.limit(limits=1):
             for done, _ in enumerate(ordered_map(work, self._jobs(schedule)), 1):
                 progress(done / total)
 

@@ -5,15 +5,17 @@ centres one by one, and holds them dense. Here they are chosen in batches, Lloyd
 at the centres that moved, and sparse cases have sparse centres.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 from imblearn.under_sampling.base import BaseUnderSampler
 from scipy import sparse
 from sklearn.utils import check_random_state
 
+from sigterms.parallel import ordered_map
 from sigterms.resampling.base import (
+    THREAD_POOLS,
     CentroidSampler,
     Matrix,
     assemble,
@@ -22,6 +24,8 @@ from sigterms.resampling.base import (
     dense,
     divide_rows,
 )
+
+R = TypeVar("R")
 
 TRIALS = 3
 """Candidates that are tried for each initial centre."""
@@ -76,7 +80,8 @@ def prototypes(cases: Matrix, size: int, random: np.random.RandomState) -> Matri
     ]  # So that ties do not follow the file's order.
     # Distances from dot products lose their digits far from the origin.
     points = cases if sparse.issparse(cases) else cases - cases.mean(axis=0)
-    return _means(cases, _cluster(points, size, random), size)
+    with THREAD_POOLS.limit(limits=1, user_api="blas"):  # Its threads slow such small products.
+        return _means(cases, _cluster(points, size, random), size)
 
 
 def _cluster(points: Matrix, size: int, random: np.random.RandomState) -> np.ndarray:
@@ -114,19 +119,32 @@ def _seed(
         if chosen == size or not distances.any():
             return clusters, distances
         wanted = min(1 + int(GROWTH * chosen), size - chosen)
-        # Racing exponential clocks draw without replacement, in proportion to the distances.
-        speeds = distances / random.standard_exponential(len(everyone))
-        candidates = np.argsort(-speeds, kind="stable")[: TRIALS * wanted]
-        gains = np.zeros(len(candidates))
-        for rows, block in _distances(lifted, points[candidates]):
-            gains -= np.minimum(block, distances[rows, None], out=block).sum(axis=0)
-        ranked = candidates[np.argsort(-gains, kind="stable")]
-        # A candidate that a better one would win has little left to gain, so it waits.
-        waits = [
-            np.tril(block < distances[ranked[rows], None], rows.start - 1).any(axis=1)
-            for rows, block in _distances(lifted[ranked], points[ranked])
-        ]
-        batch = ranked[~np.concatenate(waits)][:wanted]
+        candidates = _draw(distances, TRIALS * wanted, random)
+        batch = _rank(points[candidates], lifted, candidates, distances)[:wanted]
+
+
+def _draw(distances: np.ndarray, count: int, random: np.random.RandomState) -> np.ndarray:
+    """Up to ``count`` cases, in proportion to their distances: the winners of a random race."""
+    speeds = distances / random.standard_exponential(len(distances))
+    loser = max(len(speeds) - count - 1, 0)
+    return np.flatnonzero(speeds > np.partition(speeds, loser)[loser])
+
+
+def _rank(
+    centres: Matrix, lifted: Matrix, candidates: np.ndarray, distances: np.ndarray
+) -> np.ndarray:
+    """Candidates by the inertia that each would leave, less those that a better one would win."""
+
+    def inertia(rows: slice, block: np.ndarray) -> np.ndarray:
+        return np.minimum(block, distances[rows, None], out=block).sum(axis=0)
+
+    order = np.argsort(sum(_reduce(inertia, lifted, centres)), kind="stable")
+    ranked = candidates[order]
+
+    def is_won(rows: slice, block: np.ndarray) -> np.ndarray:
+        return np.tril(block < distances[ranked[rows], None], rows.start - 1).any(axis=1)
+
+    return ranked[~np.concatenate(list(_reduce(is_won, lifted[ranked], centres[order])))]
 
 
 def _lift(points: Matrix, partner: bool = False) -> Matrix:
@@ -139,12 +157,12 @@ def _lift(points: Matrix, partner: bool = False) -> Matrix:
     return np.hstack([points, tail])
 
 
-def _distances(lifted: Matrix, centres: Matrix) -> Iterator[tuple[slice, np.ndarray]]:
-    """Squared distances to the centres, from a run of cases at a time."""
+def _reduce(work: Callable[[slice, np.ndarray], R], lifted: Matrix, centres: Matrix) -> Iterator[R]:
+    """Apply ``work`` to each run of cases and their squared distances to the centres."""
     partners = _lift(centres, partner=True).T
     partners = partners.tocsr() if sparse.issparse(partners) else partners
-    for rows in chunks(lifted.shape[0], centres.shape[0]):
-        yield rows, dense(lifted[rows] @ partners)
+    runs = chunks(lifted.shape[0], centres.shape[0])
+    return ordered_map(lambda rows: work(rows, dense(lifted[rows] @ partners)), runs)
 
 
 def _approach(
@@ -156,15 +174,18 @@ def _approach(
     distances: np.ndarray,
 ) -> None:
     """Move each of ``members`` to the nearest of ``centres``, if that is nearer than its own."""
+    if not len(members):
+        return
     chosen = lifted if len(members) == lifted.shape[0] else lifted[members]
-    noise = ROUNDING * dense(chosen[:, [-2]]).ravel()
-    for rows, block in _distances(chosen, centres):
+
+    def closest(rows: slice, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         nearest = block.argmin(axis=1)
-        least = block[np.arange(len(block)), nearest]
-        least[least < noise[rows]] = 0
-        nearer = least < distances[members[rows]]
-        movers = members[rows][nearer]
-        clusters[movers], distances[movers] = numbers[nearest[nearer]], least[nearer]
+        return nearest, block[np.arange(len(block)), nearest]
+
+    nearest, least = map(np.concatenate, zip(*_reduce(closest, chosen, centres), strict=True))
+    least[least < ROUNDING * dense(chosen[:, -2:-1]).ravel()] = 0
+    nearer = least < distances[members]
+    clusters[members[nearer]], distances[members[nearer]] = numbers[nearest[nearer]], least[nearer]
 
 
 def _fill_empty(clusters: np.ndarray, distances: np.ndarray, size: int) -> None:
