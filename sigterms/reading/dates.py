@@ -22,6 +22,7 @@ _TIME = (
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DAY, _NAME = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<name>[a-z]{3,9})\.?"
 _YEAR, _GAP = r"(?P<year>\d{4}|\d\d)\b", r"(?:[-/. ]|[.,] )"
+_OVER_12 = r"(?:1[3-9]|[23]\d)"
 _SPELLINGS = (
     rf"(?P<year>\d{{4}}){_GAP}(?P<month>\d\d?){_GAP}(?P<day>\d\d?)",
     r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
@@ -60,6 +61,14 @@ def read_dates(
             f"{f' in the order {order}' if order else ''}. Write it as 2024-01-31 14:30."
         )
     return dates[places]
+
+
+def order_shown(values: pa.Array) -> str | None:
+    """dmy or mdy, if some date in the column can be read in no other order."""
+    for order, pattern in (("dmy", _OVER_12), ("mdy", rf"\d\d?{_GAP}{_OVER_12}")):
+        if matches(values, rf"\s*{_WEEKDAY}{pattern}{_GAP}\d.*").any():
+            return order
+    return None
 
 
 def _parse(text: pa.Array, name: str, order: str | None) -> np.ndarray:

@@ -17,7 +17,7 @@ from sigterms.reading.columns import first_column, name_key
 from sigterms.reading.dates import read_dates
 from sigterms.reading.labels import MAX_CLASSES, MISSING, label_key, read_labels, read_levels
 from sigterms.reading.roles import ColumnChoice, find_roles, find_subgroups
-from sigterms.reading.tables import Table, open_table
+from sigterms.reading.tables import Table, open_table, part_of
 from sigterms.strings import Strings
 
 __all__ = ["ColumnChoice", "NoteFacts", "NoteFiles", "read_new_notes"]
@@ -70,7 +70,7 @@ class NoteFiles:
         bounds = np.cumsum([0, *sizes]) / sizes.sum()
         for at, (table, roles) in enumerate(zip(self._tables, self._roles, strict=True)):
             self._firsts.append(self._count)
-            share = _share(progress, bounds[at], bounds[at + 1])
+            share = part_of(progress, bounds[at], bounds[at + 1])
             for batch in table.batches(list(roles.values()), share):
                 batch = self._labelled(batch, roles["label"])
                 for key, parts in self._parts.items():
@@ -246,10 +246,6 @@ def read_new_notes(
 
 def _open(path: Path | str, choice: ColumnChoice) -> Table:
     return open_table(path, encoding=choice.encoding, expect=choice.expected())
-
-
-def _share(progress: Progress, start: float, end: float) -> Progress:
-    return lambda done: progress(start + done * (end - start))
 
 
 def _with_unknown(levels: list[str], codes: np.ndarray) -> tuple[list[str], np.ndarray]:

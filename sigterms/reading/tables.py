@@ -103,6 +103,11 @@ def open_table(
     return Table(source.path, _format(source, expect))
 
 
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """The progress callback for one table's share of a longer job."""
+    return lambda done: progress(start + done * (end - start))
+
+
 def _format(source: Source, expect: Sequence[str]) -> Format:
     if source.head.startswith(b"PAR1\x15"):
         from sigterms.reading.parquet import Parquet

@@ -1,0 +1,1 @@
+"""From a hospital's tables to one labelled note for each stay."""

@@ -1,0 +1,90 @@
+"""Writing the cohort: one row for each stay, as CSV or Parquet."""
+
+import gzip
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sigterms.cohort.notes import ChosenNotes
+from sigterms.cohort.stays import Stays
+from sigterms.errors import SigtermsError
+from sigterms.progress import Progress
+from sigterms.reading.arrays import matches, strings, to_arrow, to_numpy
+from sigterms.reading.roles import USUAL_SUBGROUPS
+from sigterms.writing import FORMULA_STARTS, as_cell, whole_file
+
+ENDINGS = (".csv", ".csv.gz", ".parquet")
+
+
+def check_ending(path: Path) -> None:
+    if not path.name.lower().endswith(ENDINGS):
+        raise SigtermsError(f"--out {path} must end in {', '.join(ENDINGS[:-1])} or {ENDINGS[-1]}.")
+
+
+def rows(
+    stays: Stays, readmitted: np.ndarray, notes: ChosenNotes, dated: bool, progress: Progress
+) -> Iterator[pa.RecordBatch]:
+    before = {"hadm_id": _as_numbers(stays.ids), "subject_id": _as_numbers(stays.patient_ids)}
+    after = {"readmit": to_arrow(readmitted.astype(np.int64))}
+    for name in USUAL_SUBGROUPS:
+        if name in stays.subgroups:
+            levels, codes = stays.subgroups[name]
+            after[name] = strings(["", *levels]).take(to_arrow(codes + 1))
+    if dated:
+        after["discharge_date"] = to_arrow(stays.discharged.view(np.int64)).cast(pa.timestamp("s"))
+    for members, texts in notes.joined():
+        taken = to_arrow(members)
+        columns = [[column.take(taken) for column in part.values()] for part in (before, after)]
+        yield pa.RecordBatch.from_arrays(
+            [*columns[0], texts.cast(pa.string()), *columns[1]], [*before, "text", *after]
+        )
+        progress((members[-1] + 1) / len(stays.ids))
+
+
+def write_rows(path: Path, batches: Iterator[pa.RecordBatch]) -> None:
+    first = next(batches)
+    batches = chain([first], batches)
+    with whole_file(path) as file, ExitStack() as stack:
+        if path.suffix.lower() == ".parquet":
+            from pyarrow.parquet import ParquetWriter
+
+            writer = ParquetWriter(file, first.schema, use_dictionary=False, write_statistics=False)
+        else:
+            from pyarrow.csv import CSVWriter, WriteOptions
+
+            zipped = path.suffix.lower() == ".gz"
+            stream = stack.enter_context(gzip.GzipFile("", "wb", 1, file, 0)) if zipped else file
+            stream.write(",".join(first.schema.names).encode() + b"\n")
+            writer = CSVWriter(
+                stream, first.schema, write_options=WriteOptions(include_header=False)
+            )
+            batches = map(_safe_in_a_spreadsheet, batches)
+        with writer:
+            for batch in batches:
+                writer.write_batch(batch)
+
+
+def _as_numbers(ids: pa.Array) -> pa.Array:
+    """Ids as integers if that loses nothing, so that they merge with the tables they came from."""
+    return ids.cast(pa.int64()) if matches(ids, r"0|[1-9]\d{0,17}").all() else ids
+
+
+def _safe_in_a_spreadsheet(batch: pa.RecordBatch) -> pa.RecordBatch:
+    def safe(column: pa.Array) -> pa.Array:
+        if column.type != pa.string():
+            return column
+        risky = np.any(
+            [to_numpy(pc.starts_with(column, start)) for start in FORMULA_STARTS], axis=0
+        )
+        if not risky.any():
+            return column
+        mask = to_arrow(risky)
+        cells = strings(str(as_cell(text)) for text in column.filter(mask).to_pylist())
+        return pc.replace_with_mask(column, mask, cells)
+
+    return pa.RecordBatch.from_arrays(list(map(safe, batch.columns)), schema=batch.schema)
