@@ -1,0 +1,64 @@
+"""How large each term's weight may plausibly be, judged from the term alone.
+
+Under one ridge penalty for all, a rare and decisive word is shrunk as hard as a common and vague
+one, and chance associations crowd into a model with a weak signal. So a weight's prior widens with
+the term's rarity, with its odds ratio, and with the evidence that it is tied to the class at all.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from sigterms.models.design import row_blocks
+from sigterms.terms.scores import mutual_information
+
+PENALTY = 80.0
+LEAST_EFFECT = 0.3
+HALF_EVIDENCE = 50.0
+PSEUDO_NOTES = 2.0
+
+
+def note_counts(counts: sparse.csr_array, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How many positive notes have each term, and how many notes in all."""
+    positive, overall = np.zeros((2, counts.shape[1]))
+    for rows, block in row_blocks(counts):
+        positive += np.bincount(block[truth[rows]].indices, minlength=len(positive))
+        overall += np.bincount(block.indices, minlength=len(overall))
+    return positive, overall
+
+
+def g_statistics(a: np.ndarray, n: float, b: np.ndarray, total: float) -> np.ndarray:
+    """The likelihood-ratio test of each 2x2 table: unlike chi-square, fair to rare terms."""
+    with np.errstate(divide="ignore", invalid="ignore"):  # A term in no note, or all, scores 0.
+        bits = mutual_information(a.astype(float), float(n), b.astype(float), float(total))
+    return np.maximum(2 * np.log(2) * total * bits, 0)
+
+
+def prior_scales(
+    a: np.ndarray, n: float, b: np.ndarray, total: float, evidence: np.ndarray
+) -> np.ndarray:
+    """Each weight's standard deviation. ``evidence`` is a chi-square statistic, or infinite."""
+    share = n / total
+    odds = (a + PSEUDO_NOTES * share) / (b - a + PSEUDO_NOTES * (1 - share))
+    effect = np.abs(np.log(odds * (1 - share) / share)) + LEAST_EFFECT
+    rarity = 1 + np.log(total / np.maximum(b, 1))
+    belief = 1 - HALF_EVIDENCE / (evidence + HALF_EVIDENCE)
+    return rarity * np.sqrt(effect * belief / PENALTY)
+
+
+def design_effects(counts: sparse.csr_array, truth: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """By what factor notes of one unit, being alike, overstate the evidence for each term.
+
+    It is the variance of the term's score statistic over units, divided by that over notes. A name
+    in ten positive notes of one patient gets 10.
+    """
+    errors = (truth - truth.mean()).astype(np.float32)
+    by_unit = sparse.csr_array(
+        (errors, (units.astype(np.int32), np.arange(len(units), dtype=np.int32)))
+    )
+    present = sparse.csr_array(
+        (np.ones(counts.nnz, np.float32), counts.indices, counts.indptr), shape=counts.shape
+    )
+    sums = by_unit @ present
+    over_units = np.bincount(sums.indices, np.square(sums.data), minlength=counts.shape[1])
+    over_notes = np.square(errors) @ present
+    return np.maximum(over_units / np.where(over_notes > 0, over_notes, 1), 1)
