@@ -15,6 +15,7 @@ from sigterms.errors import SigtermsError
 from sigterms.reading.arrays import matches
 from sigterms.reading.labels import read_labels
 from sigterms.resampling.numerals import LARGEST, MARKS, Numerals
+from sigterms.resampling.plan import Encoded
 
 MAX_LEVELS = 30
 """One-hot columns for one category. Its rarest levels share the last."""
@@ -127,9 +128,7 @@ def _numbered(name: str, codes: np.ndarray) -> Feature:
     return Feature(name, np.where(codes < 0, np.nan, number_in_order(codes)), nominal=True)
 
 
-def encode(
-    features: list[Feature], train: np.ndarray, test: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, int]:
+def encode(features: list[Feature], train: np.ndarray, test: np.ndarray) -> Encoded:
     """Standardised numbers, then one-hot categories, all fitted on ``train`` without its labels.
 
     A missing number is the median. A missing category is a level of its own.

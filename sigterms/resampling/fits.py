@@ -40,9 +40,7 @@ class Fits:
         total = sum(map(len, schedule.values()))
 
         def work(job: tuple[str, Held, Task]) -> None:
-            with THREAD_POOLS.limit(
-                limits=1, user_api="openmp"
-            ):  # Each thread has its own.
+            with THREAD_POOLS.limit(limits=1, user_api="openmp"):  # Each thread has its own.
                 self._fit(*job)
 
         # One thread a fit: the cores are full, and sums then round alike on any number of them.
@@ -81,11 +79,12 @@ class Fits:
         return schedule
 
     def _jobs(self, schedule: dict[Held, list[str]]) -> Iterator[tuple[str, Held, Task]]:
-        for held, samplers in schedule.items():
-            hidden = np.isin(self.folds, held)
-            train, test, numeric = self.cases.encode(self.rows[~hidden], self.rows[hidden])
-            task = Task(train, self.cases.truth[self.rows[~hidden]], test, numeric, self.plan.seed)
-            for sampler in samplers:
+        masks = (np.isin(self.folds, held) for held in schedule)
+        splits = [(self.rows[~hidden], self.rows[hidden]) for hidden in masks]
+        encoded = zip(schedule, splits, self.cases.encode(splits), strict=True)
+        for held, (rows, _), (train, test, numeric) in encoded:
+            task = Task(train, self.cases.truth[rows], test, numeric, self.plan.seed)
+            for sampler in schedule[held]:
                 yield sampler, held, task
 
     def _fit(self, sampler: str, held: Held, task: Task) -> None:

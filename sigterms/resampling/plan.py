@@ -1,6 +1,6 @@
 """What a study is given: the cases, and what to compare on them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import product
 
@@ -18,11 +18,10 @@ MAX_ROWS = 20_000
 MIN_FOLDS = 3
 """One to test, one to choose the threshold on, and one to train for that choice."""
 
-Encode = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray, int]]
-"""From training and test row numbers to their features, and how many of those are numeric.
-
-It learns from the training rows alone.
-"""
+Split = tuple[np.ndarray, np.ndarray]
+"""Row numbers for training and for testing."""
+Encoded = tuple[np.ndarray, np.ndarray, int]
+"""Their features, learnt from the training rows alone, and how many of those are numeric."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Cases:
 
     truth: np.ndarray
     units: np.ndarray
-    encode: Encode
+    encode: Callable[[list[Split]], Iterable[Encoded]]
     positive: str
 
 

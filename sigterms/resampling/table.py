@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -104,7 +105,8 @@ def read_cases(table: Table, choice: TableChoice) -> tuple[Cases, dict[str, Any]
         "missing": {f.name: gaps for f in features if (gaps := len(kept) - len(f.present()))},
         "notices": notices,
     }
-    return Cases(truth, units, partial(encode, features), positive), facts
+    encode_all = partial(starmap, partial(encode, features))
+    return Cases(truth, units, encode_all, positive), facts
 
 
 def _truth(

@@ -20,10 +20,10 @@ X, Y = make_classification(400, n_features=6, weights=[0.85], class_sep=0.7, ran
 
 
 def cases(values=X, truth=Y, units=None, seen=None):
-    def encode(train, test):
+    def encode(splits):
         if seen is not None:
-            seen.append((train, test))
-        return values[train], values[test], values.shape[1]
+            seen.extend(splits)
+        return [(values[train], values[test], values.shape[1]) for train, test in splits]
 
     return Cases(truth == 1, np.arange(len(truth)) if units is None else units, encode, "1")
 

@@ -1,0 +1,196 @@
+"""``sigterms resample``."""
+
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Context, Option
+
+from sigterms.cli import options
+from sigterms.cli.opening import open_corpus
+from sigterms.cli.output import progress_bar, say, show, show_json, show_table
+from sigterms.errors import SigtermsError
+from sigterms.workdir import Workdir
+
+FIGURES = {
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "cwa": "CWA",
+    "accuracy": "Accuracy",
+    "roc_auc": "ROC area",
+    "brier": "Brier",
+}
+
+
+def resample(
+    context: Context,
+    file: Annotated[
+        Path | None, Argument(help="A table. [default: the indexed training notes]")
+    ] = None,
+    label: Annotated[
+        str | None, Option(help="The table's label column. [default: readmit or label]")
+    ] = None,
+    positive: options.Positive = None,
+    group: Annotated[
+        str | None, Option(help="Column whose rows stay in one fold. [default: the patient's]")
+    ] = None,
+    no_group: Annotated[bool, Option("--no-group", help="Use no column as the group.")] = False,
+    drop: Annotated[str | None, Option(help="Columns to leave out, as a,b.")] = None,
+    nominal: Annotated[
+        str | None, Option(help="Columns whose numbers are categories, as a,b.")
+    ] = None,
+    decimal: Annotated[
+        str | None, Option(help="The decimal mark, . or , [default: as the table shows]")
+    ] = None,
+    drop_unlabelled: Annotated[
+        bool, Option("--drop-unlabelled", help="Leave out rows with no label.")
+    ] = False,
+    encoding: options.Encoding = None,
+    samplers: Annotated[
+        str,
+        Option(
+            help="Some of none, threshold, class_weight, random_under, random_over, smote, "
+            "kmeans, ahc and combined, as a,b."
+        ),
+    ] = "all",
+    learners: Annotated[
+        str,
+        Option(help="Some of nearest_neighbor, naive_bayes, tree, adaboost, svm and logistic."),
+    ] = "all",
+    folds: Annotated[int, Option(min=3, max=20, help="Folds of the cross-validation.")] = 5,
+    weight: options.Weight = 0.75,
+    max_rows: Annotated[
+        int, Option(min=0, help="Study a sample of about this many rows. 0 uses all.")
+    ] = 20_000,
+    seed: options.Seed = 0,
+    vocab: Annotated[int, Option(min=1, help="On notes: terms chosen in each fold.")] = 25,
+    method: options.Method = None,
+    workdir: options.Workdir = options.DEFAULT_WORKDIR,
+    engine: options.Engine = None,
+    url: options.Url = None,
+    index: options.Index = None,
+    as_json: options.Json = False,
+) -> None:
+    """Compare ways to rebalance the training data, on a table or on the indexed notes."""
+    from sigterms.reading.roles import ColumnChoice
+    from sigterms.resampling.notes import study_notes
+    from sigterms.resampling.plan import Plan
+    from sigterms.resampling.table import TableChoice, study_file
+    from sigterms.terms.scores import score_named
+
+    plan = Plan(
+        samplers=_chosen(samplers, Plan.samplers),
+        learners=_chosen(learners, Plan.learners),
+        folds=folds,
+        weight=weight,
+        max_rows=max_rows,
+        seed=seed,
+    )
+    columns = ColumnChoice(
+        label=label,
+        group=group,
+        no_group=no_group,
+        encoding=encoding,
+        drop_unlabelled=drop_unlabelled,
+    )
+    choice = TableChoice(columns, positive, options.listed(drop), options.listed(nominal), decimal)
+    folder = Workdir(workdir)
+    if file is not None:
+        with _quitting_at_once(), progress_bar("Comparing samplers") as progress:
+            study = study_file(file, choice, plan, progress)
+        name, fingerprint = "resample-table", None
+    elif columns != ColumnChoice() or drop or nominal or decimal:
+        raise SigtermsError(
+            "Options about columns need a table: sigterms resample FILE. The indexed notes keep "
+            "the label and groups that they were indexed with."
+        )
+    else:
+        corpus = open_corpus(context, workdir)[2]
+        name, fingerprint = "resample", corpus.info.fingerprint
+        extracted = folder.result("extract", fingerprint) or {}
+        method = score_named(method or extracted.get("method", "chi_square")).__name__
+        with _quitting_at_once(), progress_bar("Comparing samplers") as progress:
+            study = study_notes(corpus, positive, method, vocab, plan, progress)
+    for notice in study["notices"]:
+        say(notice)
+    try:
+        folder.save_result(name, study, fingerprint)
+    finally:  # A full disk must not cost the user minutes of results.
+        (show_json if as_json else _show)(study)
+
+
+def _chosen(option: str, known: tuple[str, ...]) -> tuple[str, ...]:
+    names = options.listed(option.lower())
+    return known if "all" in names else names
+
+
+@contextmanager
+def _quitting_at_once() -> Iterator[None]:
+    """Let Ctrl-C end the process, threads and all. A fit cannot be stopped, and may take minutes.
+
+    Nothing is written during a study, so only the progress bar's cursor needs putting back.
+    """
+
+    def leave(number: int, frame: object) -> None:
+        if os.isatty(2):
+            os.write(2, b"\x1b[?25h\n")
+        os._exit(128 + number)
+
+    before = signal.signal(signal.SIGINT, leave)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def _show(study: dict[str, Any]) -> None:
+    from textwrap import fill
+
+    for line in _facts(study):
+        show(fill(line, 96, subsequent_indent="  "))
+    results = {(result["sampler"], result["learner"]): result for result in study["results"]}
+    samplers, learners = (list(dict.fromkeys(names)) for names in zip(*results, strict=True))
+    for sampler in samplers:
+        show()
+        rows = [
+            [learner, *(f"{row[key]:.2f} ({row['spread'][key]:.2f})" for key in FIGURES)]
+            for learner in learners
+            if (row := results.get((sampler, learner)))
+        ]
+        show_table([sampler, *FIGURES.values()], rows)
+    show()
+    cwa = {pair: f"{result['cwa']:.2f}" for pair, result in results.items()}
+    rows = [[name, *(cwa.get((name, learner), "-") for learner in learners)] for name in samplers]
+    show_table(["CWA", *learners], rows)
+    show()
+    for pair in study["left_out"]:
+        show(f"Left out: {pair['sampler']} with {pair['learner']} ({pair['reason']}).")
+    show(fill(study["verdict"], 96))
+
+
+def _facts(study: dict[str, Any]) -> Iterator[str]:
+    yield (
+        f"From {study['source']}: {study['rows']:,} cases, of which {study['positives']:,} "
+        f"({study['positives'] / study['rows']:.1%}) are {study['positive']!r}."
+    )
+    if study["sampled"]:
+        yield (
+            f"They are a sample of whole groups from {study['total_rows']:,}, with seed "
+            f"{study['seed']}. --max-rows 0 uses all."
+        )
+    if "vocab" in study:
+        yield f"Features: up to {study['vocab']} terms by {study['method']}, chosen in each fold."
+    else:
+        for title, kind in (("Numbers", "numeric"), ("Categories", "nominal")):
+            if study[kind]:
+                yield f"{title}: {', '.join(study[kind])}."
+        for title, form in (("dropped", "{} ({})"), ("missing", "{} ({:,})")):
+            if items := [form.format(*item) for item in study[title].items()]:
+                yield f"{title.title()}: {', '.join(items)}."
+    yield (
+        f"Figures are means (standard deviations) over {study['folds']} folds. CWA weighs "
+        f"sensitivity {study['weight']:g}."
+    )
