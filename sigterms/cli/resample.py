@@ -5,6 +5,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from textwrap import fill
 from typing import Annotated, Any
 
 from typer import Argument, Context, Option
@@ -15,6 +16,7 @@ from sigterms.cli.output import progress_bar, say, show, show_json, show_table
 from sigterms.errors import SigtermsError
 from sigterms.workdir import Workdir
 
+WIDTH = 96
 FIGURES = {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
@@ -147,16 +149,14 @@ def _quitting_at_once() -> Iterator[None]:
 
 
 def _show(study: dict[str, Any]) -> None:
-    from textwrap import fill
-
     for line in _facts(study):
-        show(fill(line, 96, subsequent_indent="  "))
+        show(fill(line, WIDTH, subsequent_indent="  ", break_on_hyphens=False))
     results = {(result["sampler"], result["learner"]): result for result in study["results"]}
     samplers, learners = (list(dict.fromkeys(names)) for names in zip(*results, strict=True))
     for sampler in samplers:
         show()
         rows = [
-            [learner, *(f"{row[key]:.2f} ({row['spread'][key]:.2f})" for key in FIGURES)]
+            [learner, *(_cell(row, key) for key in FIGURES)]
             for learner in learners
             if (row := results.get((sampler, learner)))
         ]
@@ -168,7 +168,12 @@ def _show(study: dict[str, Any]) -> None:
     show()
     for pair in study["left_out"]:
         show(f"Left out: {pair['sampler']} with {pair['learner']} ({pair['reason']}).")
-    show(fill(study["verdict"], 96))
+    show(fill(study["verdict"], WIDTH))
+
+
+def _cell(result: dict[str, Any], figure: str) -> str:
+    digits = 3 if figure == "brier" else 2
+    return f"{result[figure]:.{digits}f} ({result['spread'][figure]:.{digits}f})"
 
 
 def _facts(study: dict[str, Any]) -> Iterator[str]:

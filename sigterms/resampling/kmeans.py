@@ -141,7 +141,7 @@ def _rank(
     order = np.argsort(sum(_reduce(inertia, lifted, centres)), kind="stable")
     ranked = candidates[order]
 
-    def is_won(rows: slice, block: np.ndarray) -> np.ndarray:
+    def is_won(rows: slice, block: np.ndarray) -> Any:
         return np.tril(block < distances[ranked[rows], None], rows.start - 1).any(axis=1)
 
     return ranked[~np.concatenate(list(_reduce(is_won, lifted[ranked], centres[order])))]

@@ -25,7 +25,7 @@ def corpus(counts=NOISE, labels=LABELS, groups=None):
 
 
 def test_terms_chosen_among_noise_predict_nothing():
-    # Chosen before the folds, 25 of these 2,000 terms would give an area near 0.8.
+    # Chosen before the folds, 25 of these 2,000 terms would seem to predict.
     study = study_notes(corpus(), None, "chi_square", 25, PLAN)
     assert all(abs(result["roc_auc"] - 0.5) < 0.08 for result in study["results"])
 

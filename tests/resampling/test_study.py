@@ -74,7 +74,7 @@ def test_best_cut_off(weight, cut):
 
 
 def test_with_shuffled_labels_every_roc_area_is_near_a_half():
-    # Resampling before the split would give the neighbour and the tree an area near 0.9.
+    # Resampling before the split would let the neighbour and the tree recognise test cases.
     values, truth = make_classification(1500, n_features=6, weights=[0.8], random_state=0)
     truth = np.random.default_rng(0).permutation(truth)
     study = run_study(cases(values, truth), Plan(learners=("nearest_neighbor", "tree", "logistic")))
