@@ -15,13 +15,13 @@ ORDERS = ("dmy", "mdy")
 NAT = np.datetime64("NaT", "s")
 _MONTHS = "january february march april may june july august september october november december"
 _TIME = (
-    r"(?:(?:t|,? (?:at )?|:|)(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?:[:.]?(?P<second>\d\d)"
+    r"(?:(?:t|,? (?:at )?|:)(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?:[:.]?(?P<second>\d\d)"
     r"(?:[.,:]\d+)?)?)? ?(?:(?P<half>[ap])\.?m\.?)? ?(?:z|utc|gmt)?"
     r"(?:(?P<sign>[+-])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DAY, _NAME = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<name>[a-z]{3,9})\.?"
-_YEAR, _GAP = r"(?P<year>\d{4}|\d\d)\b", r"(?:[-/. ]|[.,] )"
+_YEAR, _GAP = r"(?P<year>\d{4}|\d\d)", r"(?:[-/. ]|[.,] )"
 _OVER_12 = r"(?:1[3-9]|[23]\d)"
 _SPELLINGS = (
     rf"(?P<year>\d{{4}}){_GAP}(?P<month>\d\d?){_GAP}(?P<day>\d\d?)",
@@ -75,6 +75,7 @@ def _parse(text: pa.Array, name: str, order: str | None) -> np.ndarray:
     with suppress(pa.ArrowInvalid):
         return to_numpy(text.cast(pa.timestamp("s")).cast(pa.int64())).view("datetime64[s]")
     text = pc.replace_substring_regex(pc.utf8_lower(text), r"[\s\pZ]+", " ")
+    text = pc.replace_substring_regex(text, r"^(\d{8})(\d{4})", r"\1t\2")  # As in HL7.
     parts = _parts(text)
     _settle_day_and_month(parts, name, order)
     dates = _assemble(parts)

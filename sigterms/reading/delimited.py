@@ -15,7 +15,7 @@ import pyarrow.csv
 from sigterms.errors import SigtermsError
 from sigterms.parallel import ordered_map
 from sigterms.reading import layout, quoting
-from sigterms.reading.arrays import whole
+from sigterms.reading.arrays import is_empty, whole
 from sigterms.reading.source import MAX_ROW_BYTES, TOO_LONG, Block, Piece, Source
 
 DELIMITERS = ",\t;|"
@@ -49,7 +49,7 @@ class Delimited:
         self.notices = layout.title_notice(rows[:at])
         self._first_row = at + 2
         self._skip = start + len("".join(lines[: line_counts[at]]).encode())
-        self._width = len(self.header)
+        self._width = _width(self.header, rows[at + 1 :])
 
     def pieces(self, positions: Sequence[int]) -> Iterator[Piece]:
         return layout.records_only(self._all_columns(), positions, self.notices)
@@ -66,6 +66,9 @@ class Delimited:
                 )
             skipped = [ragged.number - 1 for ragged in parsed.ragged]
             rows = np.delete(np.arange(row, row + parsed.count), skipped)
+            for spare in parsed.columns[len(self.header) :]:
+                if not (empty := is_empty(spare)).all():
+                    raise self._ragged(rows[empty.argmin()], self._width)
             yield Piece(parsed.columns, rows, parsed.done)
             row += parsed.count
 
@@ -107,7 +110,11 @@ class Delimited:
                 invalid_row_handler=set_aside,
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+                column_types=dict.fromkeys(names, pa.string()),
+                check_utf8=False,
+                null_values=[""],
+                strings_can_be_null=self._width == 1,
+                quoted_strings_can_be_null=False,
             ),
         )
         parsed.columns = list(map(whole, table.columns))
@@ -119,16 +126,19 @@ class Delimited:
         if layout.is_total(cells):
             self.notices.append(layout.total_notice(row))
         elif layout.filled(cells):
-            cause = (
-                "The file is truncated, or a text with a line break is not in quotes"
-                if ragged.actual_columns < self._width
-                else f"A text with {self._delimiter!r} in it must be in quotes"
-            )
-            raise SigtermsError(
-                f"{self._source.path}, row {row:,} has {ragged.actual_columns} "
-                f"cell{'s' * (ragged.actual_columns > 1)}, and the header has {len(self.header)}. "
-                f"{cause}. Mend the row, or export the file again."
-            )
+            raise self._ragged(row, ragged.actual_columns)
+
+    def _ragged(self, row: int, cells: int) -> SigtermsError:
+        cause = (
+            "The file is truncated, or a text with a line break is not in quotes"
+            if cells < self._width
+            else f"A text with {self._delimiter!r} in it must be in quotes"
+        )
+        return SigtermsError(
+            f"{self._source.path}, row {row:,} has {cells} cell{'s' * (cells > 1)} in a table of "
+            f"{self._width if cells < self._width else len(self.header)} columns. {cause}. "
+            "Mend the row, or export the file again."
+        )
 
 
 def _sample(lines: list[str], delimiter: str) -> tuple[list[list[str]], list[int]]:
@@ -136,6 +146,18 @@ def _sample(lines: list[str], delimiter: str) -> tuple[list[list[str]], list[int
     reader = csv.reader(lines, delimiter=delimiter)
     found = [(row, reader.line_num) for row in islice(reader, layout.SAMPLE_ROWS)] or [([], 0)]
     return [row for row, _ in found], [count for _, count in found]
+
+
+def _width(header: list[str], body: list[list[str]]) -> int:
+    """Cells in a record. Some programs end the header, or else each record, with a delimiter."""
+    records = [row for row in body[:-1] or body if layout.filled(row)]  # The last may be cut.
+    widths = set(map(len, records))
+    if len(widths) == 1:
+        (width,) = widths
+        spare = [*header[width:], *(cell for row in records for cell in row[len(header) :])]
+        if not layout.filled(spare):
+            return width
+    return len(header)
 
 
 def _fit(rows: list[list[str]], expect: Sequence[str]) -> tuple[int, bool, float, int]:

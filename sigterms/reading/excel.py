@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from sigterms.errors import SigtermsError
 from sigterms.reading import layout
@@ -51,7 +51,7 @@ def _sheets(source: Source) -> dict[str, list[list[str]]]:
         with source.seekable() as stream:
             book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
         cells = {
-            sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            sheet.name: _cells(book.get_sheet_by_name(sheet.name, load_merged_cells=True))
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible
         }
@@ -60,4 +60,14 @@ def _sheets(source: Source) -> dict[str, list[list[str]]]:
             f"{source.path} is truncated, damaged, locked by a password, or a zip archive that is "
             "not a workbook. Unzip it, or save it again as xlsx or CSV."
         ) from None
-    return {name: [list(map(spell, row)) for row in rows] for name, rows in cells.items() if rows}
+    return {name: rows for name, rows in cells.items() if rows}
+
+
+def _cells(sheet: CalamineSheet) -> list[list[str]]:
+    rows = [list(map(spell, row)) for row in sheet.to_python(skip_empty_area=False)]
+    # A cell merged down a column, such as a patient's id beside their notes, is that of each row.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            if left == right < len(row):
+                row[left] = rows[top][left]
+    return rows

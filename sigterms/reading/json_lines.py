@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,10 @@ class JsonLines:
         self.notices: list[str] = []
         self._types: dict[str, pa.DataType] = {}
         with closing(source.blocks(_last_line_end)) as blocks:
-            records = self._records(self._lines(next(blocks), 1)[:SAMPLE_LINES], 1)
+            lines: list[bytes] = []
+            for block in islice(blocks, 2):  # A last line with no line break is a block of its own.
+                lines += self._lines(block, len(lines) + 1)
+        records = self._records(lines[:SAMPLE_LINES], 1)
         for record in records.values():
             for key, value in record.items():
                 if value is not None or key not in self._types:

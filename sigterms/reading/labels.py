@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -47,10 +48,12 @@ def read_levels(values: pa.Array) -> tuple[list[str], np.ndarray]:
     found, places = distinct(values)
     spellings = [" ".join(unicodedata.normalize("NFC", v).split()) for v in found.to_pylist()]
     keys = list(map(label_key, spellings))
-    counts = np.bincount(places, minlength=len(keys))
+    counts: Counter[str] = Counter()
+    for spelling, count in zip(spellings, np.bincount(places).tolist(), strict=True):
+        counts[spelling] += count
     names: dict[str, str] = {}
-    for _, spelling, key in sorted(zip((-counts).tolist(), spellings, keys, strict=True)):
-        if key not in MISSING:
+    for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling)):
+        if (key := label_key(spelling)) not in MISSING:
             names.setdefault(key, spelling)
     return _recode([names.get(key) for key in keys], places)
 

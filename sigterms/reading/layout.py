@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from sigterms.reading.arrays import is_empty, to_arrow
+from sigterms.reading.arrays import is_empty, to_arrow, to_numpy
 from sigterms.reading.columns import name_key
 from sigterms.reading.source import Piece
 
 SAMPLE_ROWS = 50
 _TOTAL = re.compile(
-    r"(grand |sub-?)?totals?( \w+)?:?[ \d,.]*|(sum|summe|gesamt|totaal|totale):?"
+    r"(grand |sub-?)?totals?( rows| records| notes| count)?:?[ \d,.]*|(sum|summe|gesamt|totaal|totale):?"
     r"|\(\d+ rows?( affected)?\)|\d+ rows selected\.?",
     re.IGNORECASE,
 )
@@ -79,6 +79,8 @@ def records_only(
 
 
 def _blank_rows(piece: Piece) -> np.ndarray:
+    if len(piece.columns) == 1:  # Here an empty cell is an empty note, and a blank line is null.
+        return to_numpy(piece.columns[0].is_null())
     blank = np.ones(len(piece.rows), bool)
     for column in sorted(piece.columns, key=lambda column: column.nbytes):
         blank &= is_empty(pc.utf8_ltrim_whitespace(column))

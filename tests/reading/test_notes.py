@@ -1,0 +1,104 @@
+import pytest
+
+from sigterms.errors import SigtermsError
+from sigterms.reading.notes import ColumnChoice, NoteFiles, read_new_notes
+
+
+@pytest.fixture
+def read(tmp_path):
+    """The facts of files given as text, with / for a line break."""
+
+    def read(*contents, **choice):
+        paths = [tmp_path / f"{name}.csv" for name in "ab"[: len(contents)]]
+        for path, content in zip(paths, contents, strict=True):
+            path.write_text(content.replace("/", "\n"), encoding="utf-8")
+        files = NoteFiles(paths, ColumnChoice(**choice))
+        read.columns, read.progress = files.columns, []
+        read.texts = [t for batch in files.texts(read.progress.append) for t in batch.to_pylist()]
+        return files.facts()
+
+    return read
+
+
+def test_columns_are_found_by_their_usual_names(read):
+    facts = read(
+        "HADM_ID, Subject ID ,TEXT,label,Readmit,Sex/ 7,123,a,x,no,F/8,123.0,b,x,yes,/9,,c,x,no,f/10,,d,x,no,F"
+    )
+    assert read.columns == {
+        "text": "TEXT",
+        "label": "Readmit",
+        "id": "HADM_ID",
+        "group": "Subject ID",
+    }
+    assert list(facts.ids) == ["7", "8", "9", "10"]
+    assert (facts.classes, facts.labels.tolist(), facts.positive) == (["0", "1"], [0, 1, 0, 0], "1")
+    assert facts.groups.tolist() == [0, 0, 1, 2]
+    levels, codes = facts.subgroups["sex"]
+    assert (levels, codes.tolist()) == (["F", "unknown"], [0, 1, 0, 0])
+
+
+def test_several_files_are_one_corpus(read):
+    facts = read("text,label,mrn/a,1,p/b,,q", "MRN;Label;Text/q;0;c/p ;0;d", drop_unlabelled=True)
+    assert read.texts == ["a", "c", "d"]
+    assert list(facts.ids) == ["1", "3", "4"]
+    assert facts.groups.tolist() == [0, 1, 0]
+    assert facts.notices == ["Dropped 1 note with no label."]
+    assert read.progress == sorted(read.progress) and read.progress[-1] == 1
+
+
+def test_split_dates_and_kept_columns(read):
+    facts = read(
+        "body,y,part,day,Ward/a,1,Train,2 Jan 2024,B/b,0,TEST ,2024-03-01,A",
+        text="Body", label="y", split="part", date="day", keep=("ward",),
+    )  # fmt: skip
+    assert facts.is_test.tolist() == [False, True]
+    assert facts.dates.astype(str).tolist() == ["2024-01-02T00:00:00", "2024-03-01T00:00:00"]
+    assert facts.subgroups["Ward"][0] == ["A", "B"]
+
+
+def test_a_column_that_may_be_the_patient_needs_an_answer(read):
+    content = "text,label,MemberNo,row_id/a,1,5,1/b,0,5,2/c,0,6,3"
+    with pytest.raises(SigtermsError, match=r"--group 'MemberNo'.*--no-group"):
+        read(content)
+    assert read(content, no_group=True).groups is None
+    assert read(content, group="memberno").groups.tolist() == [0, 0, 1]
+    assert read("text,label,row_id,valid/a,1,1,y/b,0,2,y/c,0,3,n").groups is None
+
+
+MANY = "text,label,n/" + "/".join(f"a,{n % 2},{n}" for n in range(1001))
+
+
+@pytest.mark.parametrize(
+    ("contents", "choice", "message"),
+    [
+        (["note,label/a,1"], {}, "no column 'text'. Columns found: note, label. .* --text"),
+        (["SECRET is a long note with no header,1/a,0"], {}, r"found: \(long text\), 1\."),
+        (["text,label"], {}, "a header but no notes"),
+        (["text,label/a,1/b,yes"], {}, "only one class"),
+        (["text,label/a,?"], {"drop_unlabelled": True}, "no labels"),
+        (["text,label/a,1", "text,label/a,0//b,NA"], {}, r"b\.csv, row 4 has no label"),
+        (["id,text,label/1,a,1/2,b,0", "id,text,label/2,c,0"], {}, r"b\.csv, row 2 repeats the id '2' of .*a\.csv, row 3"),
+        (["id,text,label/1,a,1/ ,b,0"], {}, "row 3 has no id"),
+        (["text,label,mrn/a,1,5", "text,label/b,0"], {}, r"b\.csv has none"),
+        (["text,label,s/a,1,test/b,0,dev"], {"split": "s"}, "row 3: 's' is neither"),
+        (["text,label,d/a,1,2024-01-01/b,0,"], {"date": "d"}, "row 3 has no date"),
+        (["text,label/a,1/b,0"], {"label": "text"}, "cannot be both"),
+        (["text,label/a,1/b,0"], {"keep": ("text",)}, "never stored"),
+        ([MANY], {"label": "n"}, "over 1,000 different values"),
+        ([MANY], {"keep": ("n",)}, "too many for subgroups"),
+    ],
+)  # fmt: skip
+def test_refusals(read, contents, choice, message):
+    with pytest.raises(SigtermsError, match=message):
+        read(*contents, **choice)
+
+
+def test_new_notes_need_only_a_text(tmp_path):
+    def new(content):
+        (tmp_path / "new.csv").write_text(content)
+        batches = read_new_notes(tmp_path / "new.csv", ColumnChoice())
+        return [(ids.to_pylist(), texts.to_pylist()) for ids, texts in batches]
+
+    assert new("text\na\nNA\n") == [(["1", "2"], ["a", "NA"])]
+    assert new('text\na\n""\nb\n') == [(["1", "2", "3"], ["a", "", "b"])]
+    assert new("note_id,text,label\nx,a,\nx,,\n") == [(["x", "x"], ["a", ""])]

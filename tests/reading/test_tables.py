@@ -1,0 +1,140 @@
+"""The typed formats give what a clean CSV would."""
+
+import gzip
+import json
+import os
+import subprocess
+import sys
+import threading
+from datetime import datetime
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from sigterms.errors import SigtermsError
+from sigterms.reading.tables import open_table
+
+TYPED = {
+    "id": [12345678901.0, None, 2.5],
+    "text": ["NA", "é\nb", None],
+    "label": [True, False, None],
+    "count": [1, None, 3],
+}
+SPELLED = {
+    "id": ["12345678901", "", "2.5"],
+    "text": ["NA", "é\nb", ""],
+    "label": ["true", "false", ""],
+    "count": ["1", "", "3"],
+}
+
+
+def save(path, columns):
+    if path.suffix == ".parquet":
+        pq.write_table(pa.table(columns), path)
+        return path
+    rows = list(zip(*columns.values(), strict=True))
+    if path.suffix == ".jsonl":
+        path.write_text(
+            "".join(json.dumps(dict(zip(columns, r, strict=True))) + "\n" for r in rows)
+        )
+        return path
+    book = openpyxl.Workbook()
+    for row in [list(columns), *rows]:
+        book.active.append(row)
+    book.save(path)
+    return path
+
+
+def contents(path, **options):
+    table = open_table(path, **options)
+    return {name: column.to_pylist() for name, column in table.read(table.names).items()}
+
+
+@pytest.fixture(params=["parquet", "jsonl", "xlsx"])
+def typed(request, tmp_path):
+    return save(tmp_path / f"notes.{request.param}", TYPED)
+
+
+def test_values_are_spelled_as_text(typed):
+    assert contents(typed) == SPELLED
+    typed.write_bytes(gzip.compress(typed.read_bytes()))
+    assert contents(typed) == SPELLED
+
+
+def test_a_truncated_file_is_refused(typed):
+    typed.write_bytes(typed.read_bytes()[:-20])
+    with pytest.raises(SigtermsError, match="truncated"):
+        contents(typed)
+
+
+def test_reading_does_not_import_pandas(typed):
+    save(typed, {"id": [1.0, 2.0], "text": ["a", None], "label": [1, 0], "day": ["1 May 2020"] * 2})
+    code = """
+import sys
+from sigterms.reading.notes import ColumnChoice, NoteFiles
+files = NoteFiles([sys.argv[1]], ColumnChoice(group="id", date="day"))
+list(files.texts()), files.facts()
+assert "pandas" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code, typed], check=True)
+
+
+def test_parquet_types(tmp_path):
+    columns = {
+        "when": [datetime(2024, 1, 2, 3, 4)],
+        "kind": pa.array(["a"]).dictionary_encode(),
+        "none": pa.nulls(1),
+        "nan": [float("nan")],
+        "list": [["a"]],
+        "bytes": [b"abc"],
+    }
+    found = contents(save(tmp_path / "a.parquet", columns))
+    assert found.pop("when")[0].startswith("2024-01-02 03:04:00")
+    assert found == {"kind": ["a"], "none": [""], "nan": [""], "list": ['["a"]'], "bytes": ["abc"]}
+
+
+def test_json_lines_of_uneven_types_and_keys(tmp_path):
+    path = tmp_path / "a.jsonl"
+    path.write_text(
+        '{"id": 1, "text": "a"}\r\n\n{"text": "\\ud83d", "id": "x2", "day": "2024-01-02"}'
+    )
+    assert contents(path) == {"id": ["1", "x2"], "text": ["a", "?"], "day": ["", "2024-01-02"]}
+    path.write_text('{"text": "a"}\n\n["SECRET"]\n')
+    with pytest.raises(SigtermsError, match="row 3 is not a whole JSON object"):
+        contents(path)
+
+
+def test_the_sheet_with_the_expected_columns_is_read(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["About these notes"])
+    sheet = book.create_sheet("Data")
+    for row in [["Ward 3"], [], [" Text ", "Label"], ["a", 1], [], ["b", 0], ["Total", 1]]:
+        sheet.append([None, *row])
+    book.save(tmp_path / "a.xlsx")
+    table = open_table(tmp_path / "a.xlsx", expect=["text"])
+    assert table.read(["label"])["label"].to_pylist() == ["1", "0"]
+    assert table.where(1).endswith("row 6")
+    assert len(table.notices) == 4
+
+
+def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path):
+    path = save(tmp_path / "a.xlsx", {"mrn": [7, None, None], "text": ["a", "b", "c"]})
+    book = openpyxl.load_workbook(path)
+    book.active.merge_cells("A2:A3")
+    book.save(path)
+    assert contents(path)["mrn"] == ["7", "7", ""]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_text, args=["text\na\n"], daemon=True).start()
+    assert contents(pipe) == {"text": ["a"]}
+
+
+@pytest.mark.parametrize("name", ["missing.csv", "."])
+def test_a_path_that_is_no_file(tmp_path, name):
+    with pytest.raises(SigtermsError, match="Cannot read"):
+        open_table(tmp_path / name)
