@@ -4,6 +4,9 @@ import sys
 
 import typer
 
+from sigterms.cli.cohort import cohort
+from sigterms.cli.extract import extract
+from sigterms.cli.index import index
 from sigterms.cli.output import say
 from sigterms.errors import SigtermsError
 
@@ -13,6 +16,8 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich's help pages double the time to answer.
     pretty_exceptions_enable=False,  # They can show variables, which hold notes and secrets.
 )
+for command in index, extract, cohort:
+    app.command()(command)
 
 
 @app.callback()
@@ -21,8 +26,14 @@ def sigterms() -> None:
 
 
 def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="sigterms")
     except SigtermsError as error:
         say(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        place = f" ({error.filename})" if error.filename else ""
+        say(f"Error: {error.strerror or error}{place}. Earlier results are unchanged.")
         sys.exit(1)

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 DEFAULT_WORKDIR = Path("sigterms-work")
+MIN_DOC_COUNT = "Fewest training notes of a class that must have its term."
 
 Workdir = Annotated[
     Path, Option(envvar="SIGTERMS_WORKDIR", help="Folder for the index, models and results.")
@@ -24,6 +25,11 @@ Weight = Annotated[
 Method = Annotated[
     str | None,
     Option(help="Term score: chi_square, jlh, mutual_information, gnd or percentage."),
+]
+TextColumn = Annotated[str | None, Option(metavar="COL", help="The note. [default: text]")]
+IdColumn = Annotated[
+    str | None,
+    Option(metavar="COL", help="The note's id. [default: id, note_id, hadm_id, or the row]"),
 ]
 Engine = Annotated[
     str | None,

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -58,6 +59,26 @@ class Corpus(ABC):
         """How many training notes of each class have each term."""
         strata = np.where(self.notes.is_test, -1, self.notes.labels)
         return self.document_counts(strata, len(self.info.classes))
+
+    def summary(self) -> dict[str, Any]:
+        """The corpus in numbers, as plain JSON values."""
+        info, notes = self.info, self.notes
+
+        def sizes(labels: np.ndarray) -> dict[str, int]:
+            counts = np.bincount(labels, minlength=len(info.classes)).tolist()
+            return dict(zip(info.classes, counts, strict=True))
+
+        return {
+            "documents": len(notes.labels),
+            "train": int((~notes.is_test).sum()),
+            "test": int(notes.is_test.sum()),
+            "classes": sizes(notes.labels),
+            "test_classes": sizes(notes.labels[notes.is_test]),
+            "groups": None if notes.groups is None else int((np.bincount(notes.groups) > 0).sum()),
+            "terms": len(self.vocabulary),
+            "fingerprint": info.fingerprint,
+            "synthetic": info.synthetic,
+        }
 
 
 @dataclass

@@ -1,0 +1,55 @@
+"""From texts and their facts to a corpus."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from sigterms.corpus.base import MemoryCorpus
+from sigterms.corpus.facts import CorpusInfo, Notes
+from sigterms.corpus.splitting import link_units
+from sigterms.errors import SigtermsError
+from sigterms.strings import Strings
+from sigterms.tokens.counting import Counted, count_terms
+from sigterms.tokens.settings import TokenizerSettings
+
+
+def count_and_digest(
+    batches: Iterable[Strings], settings: TokenizerSettings
+) -> tuple[Counted, np.ndarray]:
+    """The counts, and a 64-bit digest of each text by which repeats are known."""
+    digests = [np.zeros(0, np.uint64)]
+
+    def digested() -> Iterator[Strings]:
+        for texts in batches:
+            content = texts.data.tobytes()
+            each = [content[start:end].strip() for start, end in pairwise(texts.offsets.tolist())]
+            digests.append(np.fromiter(map(xxhash.xxh3_64_intdigest, each), np.uint64, len(each)))
+            yield texts
+
+    return count_terms(digested(), settings), np.concatenate(digests)
+
+
+def training_corpus(
+    batches: Iterable[Strings],
+    labels: np.ndarray,
+    classes: list[str],
+    groups: np.ndarray | None,
+    settings: TokenizerSettings,
+) -> MemoryCorpus:
+    """A corpus in which every note trains, as an estimator's ``fit`` needs."""
+    counted, digests = count_and_digest(batches, settings)
+    given: dict[str, Any] = {"labels": labels, "groups": groups}
+    for name, values in given.items():
+        if values is not None and len(values) != len(digests):
+            raise SigtermsError(
+                f"There are {len(digests):,} texts and {len(values):,} {name}. Give one for each."
+            )
+    units = link_units(groups, digests, counted.lengths == 0)
+    notes = Notes(
+        Strings.of([]), labels, groups, units, np.zeros(len(labels), bool), counted.lengths
+    )
+    info = CorpusInfo("", classes, tokenizer=settings.as_json())
+    return MemoryCorpus(info, notes, counted.vocabulary, counted.parts)

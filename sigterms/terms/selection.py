@@ -1,0 +1,153 @@
+"""Choosing terms from training notes, or from a fold's share of them. No test note is in reach."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from sigterms.corpus.base import Corpus
+from sigterms.corpus.columns import ColumnCache
+from sigterms.corpus.splitting import assign_folds, units_per_class
+from sigterms.errors import SigtermsError
+from sigterms.terms.privacy import is_shared
+from sigterms.terms.ranking import Ranking, rank_terms
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Some training notes, seen as one class against the rest.
+
+    ``truth`` says which of ``rows`` are of the class. ``doc_counts`` and ``bg_counts`` say how many
+    of those, and of all ``rows``, have each term. ``banned`` columns are never chosen.
+    """
+
+    corpus: Corpus
+    cache: ColumnCache
+    rows: np.ndarray
+    truth: np.ndarray
+    doc_counts: np.ndarray
+    bg_counts: np.ndarray
+    banned: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+
+    @classmethod
+    def each(cls, corpus: Corpus) -> Iterator[Self]:
+        """The training notes as each class in turn sees them."""
+        cache, rows = ColumnCache(corpus), np.flatnonzero(~corpus.notes.is_test)
+        labels, counts = corpus.notes.labels[rows], corpus.class_counts
+        bg_counts = counts.sum(axis=0, dtype=np.int32)
+        for label in range(counts.shape[0]):
+            yield cls(corpus, cache, rows, labels == label, counts[[label]].toarray()[0], bg_counts)
+
+    @classmethod
+    def of(cls, corpus: Corpus, positive: int) -> Self:
+        """All the training notes, with the class numbered ``positive`` against the rest."""
+        return next(one for label, one in enumerate(cls.each(corpus)) if label == positive)
+
+    @cached_property
+    def class_size(self) -> int:
+        return int(self.truth.sum())
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.corpus.notes.lengths[self.rows]
+
+    @property
+    def units(self) -> np.ndarray:
+        return self.corpus.notes.units[self.rows]
+
+    @property
+    def groups(self) -> np.ndarray | None:
+        groups = self.corpus.notes.groups
+        return None if groups is None else groups[self.rows]
+
+    def counts(self, columns: np.ndarray) -> sparse.csr_array:
+        return self.cache.counts(self.rows, columns)
+
+    def rest(self) -> Self:
+        """The same notes, as the other classes together see them."""
+        return replace(self, truth=~self.truth, doc_counts=self.bg_counts - self.doc_counts)
+
+    def ranking(self, method: str, min_doc_count: int) -> Ranking:
+        """Every significant term, allowed or not."""
+        counts = self.doc_counts, self.class_size, self.bg_counts, len(self.rows)
+        return rank_terms(method, *counts, min_doc_count)
+
+    def significant(self, method: str, size: int, min_doc_count: int = 3) -> Ranking:
+        """The class's best terms that are allowed."""
+        ranking = self.ranking(method, min_doc_count)
+        return ranking[self.first_allowed(ranking.columns, size)]
+
+    def likely_needed(self, ranked: np.ndarray, size: int) -> np.ndarray:
+        """The columns that ``first_allowed`` will probably read, to fetch ahead of it."""
+        ranked = ranked[~np.isin(ranked, self.banned)]
+        return ranked[: size if self.groups is None else 2 * size + 50]
+
+    def first_allowed(self, ranked: np.ndarray, size: int) -> np.ndarray:
+        """The places in ``ranked`` of the first ``size`` columns that may be used and shown."""
+        places = np.flatnonzero(~np.isin(ranked, self.banned))
+        if self.groups is None:
+            return places[:size]
+        depth = len(self.likely_needed(ranked, size))
+        while True:
+            allowed = places[:depth][self.may_show(ranked[places[:depth]])]
+            if len(allowed) >= size or depth >= len(places):
+                return allowed[:size]
+            depth *= 8
+
+    def may_show(self, columns: np.ndarray) -> np.ndarray:
+        """Which terms enough patients share, in the class that each term is commoner in."""
+        if (groups := self.groups) is None:
+            return np.ones(len(columns), bool)
+        a, b = self.doc_counts[columns].astype(np.int64), self.bg_counts[columns].astype(np.int64)
+        raises = a * len(self.rows) > b * self.class_size
+        shown = np.zeros(len(columns), bool)
+        for terms, notes in (raises, self.truth), (~raises, ~self.truth):
+            if terms.any():
+                counts = self.cache.counts(self.rows[notes], columns[terms])
+                shown[terms] = is_shared(counts, groups[notes])
+        return shown
+
+    def all_words(self) -> np.ndarray:
+        """The columns of every training term that a model of all words may hold."""
+        columns = np.setdiff1d(np.flatnonzero(self.bg_counts), self.banned, assume_unique=True)
+        groups = self.groups
+        return columns if groups is None else columns[is_shared(self.counts(columns), groups)]
+
+    def most_folds(self) -> int:
+        """How many folds can each hold notes of the class and of the rest."""
+        return int(units_per_class(self.truth.astype(int), self.units, 2).min())
+
+    def folds(self, count: int, seed: int = 0) -> list[tuple[Self, np.ndarray]]:
+        """For each fold, the notes that are left to train on, and a mask of those held out."""
+        if count > (most := self.most_folds()):
+            raise SigtermsError(
+                f"{count} folds need {count} separate training notes or groups of each class, and "
+                f"the rarer class has {most}. Use fewer folds, or add notes."
+            )
+        fold_of = assign_folds(self.truth.astype(int), self.units, count, seed)
+        strata = np.full(len(self.corpus.notes.labels), -1)
+        strata[self.rows] = 2 * fold_of + self.truth
+        tallies = self.corpus.document_counts(strata, 2 * count)
+        folds = []
+        for fold in range(count):
+            others, within = tallies[2 * fold : 2 * fold + 2].toarray()
+            held = fold_of == fold
+            left = replace(
+                self,
+                rows=self.rows[~held],
+                truth=self.truth[~held],
+                doc_counts=self.doc_counts - within,
+                bg_counts=self.bg_counts - within - others,
+            )
+            folds.append((left, held))
+        return folds
+
+
+def significant_by_class(
+    corpus: Corpus, method: str, size: int, min_doc_count: int
+) -> list[Ranking]:
+    """Each class's best terms by score alone, as an engine gives them."""
+    return [training.ranking(method, min_doc_count)[:size] for training in TrainingSet.each(corpus)]
