@@ -38,11 +38,12 @@ def engine_for_writing(
 ) -> Engine:
     """The engine that ``index`` fills. A work folder on a server stays there unless told."""
     wanted, record = _wanted(choice), workdir.engine_record() or {}
-    if wanted == "auto" and "url" not in record:
-        wanted = "elasticsearch" if _compose_is_up(compose_url, choice) else "embedded"
     if wanted == "embedded":
         return EmbeddedEngine(workdir)
     url = choice.url or record.get("url") or compose_url
+    compose_is_up = url == compose_url and _compose_is_up(url, choice)  # Waits if it is starting.
+    if wanted == "auto" and "url" not in record and not compose_is_up:
+        return EmbeddedEngine(workdir)
     index = choice.index or record.get("index") or f"sigterms-{workdir.id}"
     return _server(url, index, choice, workdir)
 
@@ -73,7 +74,7 @@ def _wanted(choice: EngineChoice) -> str:
     if engine not in ENGINES:
         raise SigtermsError(f"Unknown engine {choice.engine!r}. Choose from: {', '.join(ENGINES)}.")
     flags = {"--url": choice.url, "--index": choice.index, "--shards": choice.shards}
-    given = [flag for flag, value in flags.items() if value]
+    given = [flag for flag, value in flags.items() if value not in (None, "")]
     if given and engine == "embedded":
         raise SigtermsError(
             f"{given[0]} is for a server, but the engine is set to embedded. Drop one of the two."
@@ -103,5 +104,4 @@ def _server(url: str, index: str, choice: EngineChoice, workdir: Workdir) -> Eng
         shards=choice.shards,
         replace=choice.replace,
         open_server=choice.open_server,
-        notify=choice.notify,
     )

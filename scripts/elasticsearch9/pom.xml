@@ -1,0 +1,19 @@
+<!-- The jars of an Elasticsearch 9 node: the server, and the module through which it speaks HTTP. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>sigterms</groupId>
+  <artifactId>test-node</artifactId>
+  <version>0</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.elasticsearch</groupId>
+      <artifactId>elasticsearch</artifactId>
+      <version>${server.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.elasticsearch.plugin</groupId>
+      <artifactId>transport-netty4</artifactId>
+      <version>${server.version}</version>
+    </dependency>
+  </dependencies>
+</project>

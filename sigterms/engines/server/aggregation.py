@@ -1,0 +1,90 @@
+"""The ``significant_terms`` aggregation, asked so that its answer is exact."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sigterms.engines.server.corpus import ServerCorpus
+from sigterms.engines.server.layout import column_of, keyword
+from sigterms.parallel import ordered_map
+from sigterms.terms.ranking import Ranking, rank_terms
+from sigterms.terms.scores import score_named
+
+SPARE_BUCKETS = 100
+"""Asked for beyond ``size``, to see past ties at the cut, which the server breaks at random."""
+MOST_BUCKETS = 10_000
+ROUNDING = 1e-6
+"""The server's arithmetic differs from ours by less than this share of a score."""
+
+TRAINING = {"term": {"split": "train"}}
+
+
+def request(label: str, method: str, size: int, min_doc_count: int, exclude: list[str]) -> dict:
+    """One class's training notes against all training notes."""
+    two_sided = method in ("chi_square", "mutual_information")
+    aggregation = {
+        "field": "terms",
+        "size": size,
+        "shard_size": size,
+        "min_doc_count": min_doc_count,
+        "shard_min_doc_count": min_doc_count,
+        "background_filter": TRAINING,
+        method: {"include_negatives": False, "background_is_superset": True} if two_sided else {},
+    }
+    return {
+        "size": 0,
+        "query": {"bool": {"filter": [TRAINING, {"term": {"label": label}}]}},
+        "aggs": {
+            "terms": {"significant_terms": aggregation | ({"exclude": exclude} if exclude else {})}
+        },
+    }
+
+
+def significant_terms(
+    corpus: ServerCorpus, method: str, size: int, min_doc_count: int
+) -> list[Ranking]:
+    """Each class's terms: the server's buckets if they settle it, else from the exact counts."""
+    score_named(method)
+    classes, min_doc_count = corpus.info.classes, max(min_doc_count, 1)
+    class_sizes = np.bincount(corpus.notes.labels[~corpus.notes.is_test], minlength=len(classes))
+    total, counts = int(class_sizes.sum()), corpus.class_counts
+    background = counts.sum(axis=0)
+    # A term in every note has a chi-square of NaN, which scrambles the server's queue of terms.
+    everywhere = [keyword(corpus.vocabulary[i], i) for i in np.flatnonzero(background == total)]
+    asked = min(size + SPARE_BUCKETS, MOST_BUCKETS)
+
+    def of_class(label: int) -> Ranking:
+        class_size = int(class_sizes[label])
+        body = request(keyword(classes[label], label), method, asked, min_doc_count, everywhere)
+        buckets = corpus.search(body)["aggregations"]["terms"]["buckets"]
+        in_class = counts[[label]].toarray()[0]
+
+        def rank(doc_counts: np.ndarray, bg_counts: np.ndarray) -> Ranking:
+            return rank_terms(method, doc_counts, class_size, bg_counts, total, min_doc_count)[
+                :size
+            ]
+
+        if corpus.shards == 1:  # A shard of several reports on its own candidates alone.
+            columns, doc_counts, bg_counts = _read(buckets, corpus)
+            served = rank(doc_counts, bg_counts)
+            served = replace(served, columns=columns[served.columns])
+            exact = (doc_counts == in_class[columns]) & (bg_counts == background[columns])
+            if exact.all() and (len(buckets) < asked or _clear_of_cut(served, size, buckets)):
+                return served
+        return rank(in_class, background)
+
+    return list(ordered_map(of_class, range(len(classes)), threads=2))
+
+
+def _read(buckets: list[dict[str, Any]], corpus: ServerCorpus) -> np.ndarray:
+    """The buckets' columns, class counts and background counts, in the order of their terms."""
+    rows = [
+        (column_of(b["key"], corpus.vocabulary), b["doc_count"], b["bg_count"]) for b in buckets
+    ]
+    return np.array(sorted(rows), np.int64).reshape(-1, 3).T
+
+
+def _clear_of_cut(served: Ranking, size: int, buckets: list[dict[str, Any]]) -> bool:
+    """Whether every term that the server left out scores below all that are kept."""
+    return len(served) == size and buckets[-1]["score"] < served.scores[-1] * (1 - ROUNDING)

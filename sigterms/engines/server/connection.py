@@ -1,0 +1,164 @@
+"""Requests to a server, and the message for each way in which one can fail.
+
+They go through the official client's transport. Its API methods would refuse OpenSearch, and ask
+Elasticsearch 8 for a media type that it lacks.
+"""
+
+import json
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import elasticsearch
+
+from sigterms.engines.server.access import HOW_TO_SIGN_IN, access_to, trusted_authorities
+from sigterms.errors import SigtermsError
+
+FIRST_TIMEOUT = 8.0
+"""Seconds for a server to show that it is there at all. After that it may take its time."""
+TIMEOUT = 600.0
+PAUSES = (0.2, 0.4, 0.8, 1.6, 3.2, 6.4)
+"""Seconds before each new try at a server that is too busy."""
+
+
+class Unreachable(SigtermsError):
+    """No answer came, so the server may or may not have done what was asked."""
+
+
+class Refused(SigtermsError):
+    """The server answered with an error."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def attempts() -> Iterator[None]:
+    """Yields once for each try at a busy server, backing off in between."""
+    yield
+    for pause in PAUSES:
+        time.sleep(pause)
+        yield
+
+
+def is_busy(status: int, error: Any) -> bool:
+    """Whether waiting may help. A full disk also answers 429, and there it does not."""
+    return status == 429 and "cluster_block_exception" not in _causes(error)
+
+
+def _causes(error: Any) -> dict[str, str]:
+    """The reason for each type of exception in an error, outermost first."""
+    if not isinstance(error, dict):
+        return {}
+    causes = {str(error.get("type")): str(error.get("reason"))}
+    for inner in [*error.get("root_cause", []), error.get("caused_by")]:
+        causes |= _causes(inner)
+    return causes
+
+
+class Connection:
+    """One server. It may be used from several threads."""
+
+    def __init__(self, url: str, on_request: Callable[[str], None] | None = None) -> None:
+        self._access = access_to(url)
+        self.url = self._access.url
+        self._on_request, self._showing = on_request, threading.Lock()
+        self._timeout = FIRST_TIMEOUT
+        authorities = trusted_authorities() if self.url.startswith("https") else None
+        options: dict[str, Any] = {"ca_certs": authorities} if authorities else {}
+        try:
+            self._transport = elasticsearch.Elasticsearch(self.url, **options).transport
+        except ValueError:
+            raise SigtermsError(f"{self.url} is not a valid address of a server.") from None
+
+    @property
+    def has_credentials(self) -> bool:
+        return self._access.authorization is not None
+
+    def request(
+        self, method: str, target: str, body: Any = None, *, anonymous: bool = False
+    ) -> dict[str, Any]:
+        """The server's reply to ``body``: JSON values, or the bytes of a bulk request."""
+        for _ in attempts():
+            status, reply = self._send(method, target, body, anonymous)
+            error = reply.get("error") if isinstance(reply, dict) else None
+            if not is_busy(status, error):
+                break
+        if not isinstance(reply, dict) and (status < 400 or status == 404):
+            raise self.not_a_server()
+        if status >= 300:
+            raise self.refusal(status, error, quote=not isinstance(body, bytes))
+        return reply
+
+    def search(self, index: str, body: dict[str, Any]) -> dict[str, Any]:
+        """A search's whole answer. Left to itself, a server passes off part of one as a success."""
+        reply = self.request("POST", f"/{index}/_search?allow_partial_search_results=false", body)
+        if reply["timed_out"] or reply["_shards"]["successful"] != reply["_shards"]["total"]:
+            raise self.refusal(503, None)
+        return reply
+
+    def _send(self, method: str, target: str, body: Any, anonymous: bool) -> tuple[int, Any]:
+        bulk = isinstance(body, bytes)
+        headers = {"accept": "application/json"}
+        if body is not None:
+            headers["content-type"] = "application/x-ndjson" if bulk else "application/json"
+        if self._access.authorization and not anonymous:
+            headers["authorization"] = self._access.authorization
+        if self._on_request and not bulk:
+            shown = "" if body is None else "\n" + json.dumps(body, indent=2, ensure_ascii=False)
+            with self._showing:
+                self._on_request(f"{method} {target}{shown}")
+        try:
+            meta, reply = self._transport.perform_request(
+                method,
+                target,
+                body=body,
+                headers=headers,
+                max_retries=0,  # A bulk request that was cut off may have been carried out.
+                request_timeout=self._timeout,
+            )
+        except elasticsearch.SSLError:
+            raise SigtermsError(
+                f"No verified TLS connection to {self.url}. If it has its own certificate "
+                "authority, set ELASTIC_CA_CERT to that file; if it has no TLS, write http://."
+            ) from None
+        except elasticsearch.SerializationError:
+            raise self.not_a_server() from None
+        except elasticsearch.TransportError:
+            raise Unreachable(
+                f"The server at {self.url} does not answer. Start it (docker compose up), or check "
+                "the address and whether it needs https://. To work without a server, index with "
+                "--engine embedded."
+            ) from None
+        self._timeout = TIMEOUT
+        return meta.status, reply
+
+    def not_a_server(self) -> SigtermsError:
+        return Refused(f"{self.url} is not Elasticsearch or OpenSearch. Check the address.", 0)
+
+    def refusal(self, status: int, error: Any, quote: bool = True) -> Refused:
+        """The error to raise. The reason for refusing a note may quote it, so that is left out."""
+        causes = _causes(error)
+        kind, reason = next(reversed(causes.items()), (f"HTTP {status}", ""))
+        if status == 401 and self._access.source:
+            problem = f"refused the credentials in {self._access.source}. Correct them."
+        elif status == 401:
+            problem = f"asks for credentials. Export {HOW_TO_SIGN_IN}."
+        elif "cluster_block_exception" in causes and status != 503:
+            problem = "blocks this index, as when its disk is full. Free some space there."
+        elif status == 403:
+            problem = "denies this user access. Grant manage, read and write on the index's name*."
+        elif status == 429:
+            problem = f"is still overloaded after several tries ({kind}). Try later, or add heap."
+        elif status == 503:
+            problem = (
+                f"has missing shards or is still starting ({kind}). "
+                "Start all its nodes, and try again."
+            )
+        else:
+            problem = (
+                f"refused a request ({kind}{f': {reason[:200]}' if quote and reason else ''})."
+            )
+            problem += " Check the address, and the server's log."
+        return Refused(f"The server at {self.url} {problem}", status)

@@ -1,0 +1,73 @@
+"""Whether the server on the compose file's port is the compose file's cluster."""
+
+import socket
+import ssl
+import time
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+from sigterms.engines.server.access import HOW_TO_SIGN_IN
+from sigterms.engines.server.connection import Connection, Refused, Unreachable
+from sigterms.errors import SigtermsError
+
+CLUSTER_NAME = "sigterms"
+PATIENCE = 120.0
+"""Seconds to wait for a node that is starting."""
+
+
+def is_compose_cluster(url: str, notify: Callable[[str], None]) -> bool:
+    """Ask what listens at ``url`` for its name. Docker accepts connections before the node does."""
+    connection, deadline, waiting = Connection(url), time.monotonic() + PATIENCE, False
+    while time.monotonic() < deadline:
+        try:
+            about = _about(connection)
+            if about.get("cluster_name") != CLUSTER_NAME:
+                return False
+            if about.get("cluster_uuid") != "_na_":  # Until then it has no master.
+                return True
+        except Unreachable:
+            if _speaks_tls(url):
+                return False
+        except Refused as refusal:
+            if refusal.status == 401 and connection.has_credentials:
+                raise SigtermsError(f"{refusal} Or use --engine embedded.") from None
+            if refusal.status == 401:
+                notify(
+                    f"A server at {url} asks for a password. To use it, export {HOW_TO_SIGN_IN}."
+                )
+            if refusal.status != 503:
+                return False
+        if not waiting:
+            notify(f"Waiting for the server at {url} to start (--engine embedded does without).")
+            waiting = True
+        time.sleep(0.5)
+    raise SigtermsError(
+        f"Something accepts connections at {url}, but was not ready after {PATIENCE:.0f} s. "
+        "See docker compose logs, or use --engine embedded."
+    )
+
+
+def _about(connection: Connection, page: str = "/", anonymous: bool = True) -> dict[str, Any]:
+    """The cluster's name. The server gets credentials only if it asks for them."""
+    try:
+        return connection.request("GET", page, anonymous=anonymous)
+    except Refused as refusal:
+        if refusal.status == 401 and anonymous and connection.has_credentials:
+            return _about(connection, page, anonymous=False)
+        if refusal.status == 405 and page == "/":  # A minimal node has no front page.
+            return _about(connection, "/_cluster/health?master_timeout=1s", anonymous)
+        raise
+
+
+def _speaks_tls(url: str) -> bool:
+    """A stock Elasticsearch hangs up on plain HTTP, just as Docker does for a starting node."""
+    address = urlsplit(url)
+    try:
+        with socket.create_connection((address.hostname, address.port or 80), timeout=2) as plain:
+            ssl.create_default_context().wrap_socket(
+                plain, server_hostname=address.hostname
+            ).close()
+    except OSError as error:
+        return isinstance(error, ssl.SSLCertVerificationError)
+    return True

@@ -1,0 +1,124 @@
+"""Servers for the tests: one that all share, nodes of a test's own, and mocks."""
+
+import json
+import os
+import threading
+from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from scripts.server import VERSIONS, Node
+from sigterms.engines.choice import EngineChoice, engine_for_writing
+from sigterms.engines.server.connection import Connection
+from sigterms.workdir import Workdir
+
+SECRETS = ("ELASTIC_PASSWORD", "ELASTIC_USERNAME", "ELASTIC_API_KEY", "ELASTIC_CA_CERT")
+
+
+def unavailable(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(autouse=True)
+def no_secrets(monkeypatch):
+    """The developer's own credentials stay out of the tests."""
+    for name in SECRETS:
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def server_url():
+    """A real server with no password: the one at SIGTERMS_TEST_URL, or else a container."""
+    if os.environ.get("SIGTERMS_TEST_URL"):
+        yield os.environ["SIGTERMS_TEST_URL"]
+        return
+    import docker
+    from testcontainers.community.elasticsearch import ElasticSearchContainer
+
+    try:
+        docker.from_env(timeout=5).ping()
+    except (docker.errors.DockerException, OSError):
+        unavailable("no server: set SIGTERMS_TEST_URL, start Docker, or use scripts/server.py run")
+    container = ElasticSearchContainer(f"elasticsearch:{VERSIONS['elasticsearch-9']}")
+    container.with_env("discovery.type", "single-node")
+    container.with_env("ES_JAVA_OPTS", "-Xms512m -Xmx512m")
+    with container:
+        yield f"http://{container.get_container_host_ip()}:{container.get_exposed_port(9200)}"
+
+
+@pytest.fixture(scope="session")
+def server(server_url):
+    """For looking at the shared server behind the engine's back."""
+    return Connection(server_url)
+
+
+@pytest.fixture(scope="module")
+def new_node():
+    """Makes nodes that a test may stop, of the shared server's kind unless told."""
+    if not os.environ.get("SIGTERMS_TEST_KIND"):
+        unavailable("needs nodes of its own: run the tests through scripts/server.py run")
+    with ExitStack() as nodes:
+        yield lambda kind=os.environ["SIGTERMS_TEST_KIND"], **options: nodes.enter_context(
+            Node(kind, **options)
+        )
+
+
+@pytest.fixture(scope="module")
+def prefix(server):
+    """Starts the names of a module's indexes on the shared server, which go when it ends."""
+    prefix = f"sigterms-test-{os.urandom(4).hex()}"
+    yield prefix
+    for name in server.request("GET", f"/{prefix}*/_alias"):
+        server.request("DELETE", f"/{name}")
+
+
+@pytest.fixture
+def index(prefix):
+    return f"{prefix}-{os.urandom(4).hex()}"
+
+
+@pytest.fixture(scope="session")
+def new_engine(tmp_path_factory):
+    """Makes engines, each with a work folder of its own unless given one."""
+
+    def make(url=None, index=None, workdir=None, **options):
+        choice = EngineChoice(None if url else "embedded", url, index, **options)
+        return engine_for_writing(workdir or Workdir(tmp_path_factory.mktemp("work")), choice)
+
+    return make
+
+
+@pytest.fixture
+def mock_server():
+    """Serves ``answer(method, path, headers, body) -> (status, reply)``; None hangs up."""
+    servers = []
+
+    def start(answer):
+        class Handler(BaseHTTPRequestHandler):
+            def respond(self):
+                body = self.rfile.read(int(self.headers.get("content-length", 0)))
+                if answered := answer(self.command, self.path, self.headers, body):
+                    status, reply = answered
+                    is_page = isinstance(reply, str)
+                    content = (reply if is_page else json.dumps(reply)).encode()
+                    self.send_response(status)
+                    self.send_header("content-type", "text/html" if is_page else "application/json")
+                    self.send_header("content-length", str(len(content)))
+                    self.end_headers()
+                    self.wfile.write(content)
+
+            do_GET = do_POST = do_PUT = do_DELETE = respond
+
+            def log_message(self, *args):
+                pass
+
+        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        servers.append(server)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        return f"http://127.0.0.1:{server.server_port}"
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
