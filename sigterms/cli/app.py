@@ -8,6 +8,7 @@ from sigterms.cli.cohort import cohort
 from sigterms.cli.extract import extract
 from sigterms.cli.index import index
 from sigterms.cli.output import say
+from sigterms.cli.resample import resample
 from sigterms.errors import SigtermsError
 
 app = typer.Typer(
@@ -16,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich's help pages double the time to answer.
     pretty_exceptions_enable=False,  # They can show variables, which hold notes and secrets.
 )
-for command in index, extract, cohort:
+for command in index, extract, cohort, resample:
     app.command()(command)
 
 
