@@ -19,6 +19,7 @@ _HOMES = {
     "AgglomerativeOverSampler": "resampling.agglomerative",
     "ClusterResampler": "resampling.combined",
     "load_model": "models.saved",
+    "make_notes": "synthetic",
 }
 __all__ = list(_HOMES)
 
