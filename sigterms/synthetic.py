@@ -13,7 +13,7 @@ import numpy as np
 from sigterms.errors import SigtermsError
 from sigterms.writing import csv_text, write_text
 
-BASE_LOG_ODDS = -3.1
+BASE_LOG_ODDS = -3.2
 MENTIONED, DENIED, MISTYPED = 0.85, 0.03, 0.02
 AGE_BANDS = np.array(["18-44", "45-64", "65-79", "80+"])
 

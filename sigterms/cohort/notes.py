@@ -128,7 +128,8 @@ class NoteTable:
         for name in self._kinds:
             addendum |= fits(values[name], _ADDENDUM)
         sequence, row_id = (
-            _ranks(values.get(n), len(places)) for n in (self._sequence, self._row_id)
+            _ranks(values[name]) if name else np.zeros(len(places))
+            for name in (self._sequence, self._row_id)
         )
         first_dated = dates[0] if dates else dated
         order = np.lexsort([row_id, first_dated, sequence, addendum, places])
@@ -190,8 +191,6 @@ class NoteTable:
             )
 
 
-def _ranks(values: pa.Array | None, count: int) -> np.ndarray:
+def _ranks(values: pa.Array) -> np.ndarray:
     """The order of whole numbers held as text."""
-    if values is None:
-        return np.zeros(count, np.uint64)
     return to_numpy(pc.rank(pc.utf8_lpad(tidy_ids(values), 20, "0"), tiebreaker="dense"))

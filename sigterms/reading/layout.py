@@ -12,7 +12,8 @@ from sigterms.reading.source import Piece
 
 SAMPLE_ROWS = 50
 _TOTAL = re.compile(
-    r"(grand |sub-?)?totals?( rows| records| notes| count)?:?[ \d,.]*|(sum|summe|gesamt|totaal|totale):?"
+    r"(grand |sub-?)?totals?( rows| records| notes| count)?:?[ \d,.]*"
+    r"|(sum|summe|gesamt|totaal|totale):?"
     r"|\(\d+ rows?( affected)?\)|\d+ rows selected\.?",
     re.IGNORECASE,
 )

@@ -22,7 +22,8 @@ def read(tmp_path):
 
 def test_columns_are_found_by_their_usual_names(read):
     facts = read(
-        "HADM_ID, Subject ID ,TEXT,label,Readmit,Sex/ 7,123,a,x,no,F/8,123.0,b,x,yes,/9,,c,x,no,f/10,,d,x,no,F"
+        "HADM_ID, Subject ID ,TEXT,label,Readmit,Sex/"
+        " 7,123,a,x,no,F/8,123.0,b,x,yes,/9,,c,x,no,f/10,,d,x,no,F"
     )
     assert read.columns == {
         "text": "TEXT",
@@ -77,7 +78,8 @@ MANY = "text,label,n/" + "/".join(f"a,{n % 2},{n}" for n in range(1001))
         (["text,label/a,1/b,yes"], {}, "only one class"),
         (["text,label/a,?"], {"drop_unlabelled": True}, "no labels"),
         (["text,label/a,1", "text,label/a,0//b,NA"], {}, r"b\.csv, row 4 has no label"),
-        (["id,text,label/1,a,1/2,b,0", "id,text,label/2,c,0"], {}, r"b\.csv, row 2 repeats the id '2' of .*a\.csv, row 3"),
+        (["id,text,label/1,a,1/2,b,0", "id,text,label/2,c,0"], {},
+         r"b\.csv, row 2 repeats the id '2' of .*a\.csv, row 3"),
         (["id,text,label/1,a,1/ ,b,0"], {}, "row 3 has no id"),
         (["text,label,mrn/a,1,5", "text,label/b,0"], {}, r"b\.csv has none"),
         (["text,label,s/a,1,test/b,0,dev"], {"split": "s"}, "row 3: 's' is neither"),
