@@ -34,7 +34,6 @@ VERSIONS = {
     "opensearch-3": "3.5.0",
     "opensearch-2": "2.19.1",
 }
-JARS = Path(__file__).resolve().parent / "elasticsearch9"
 NOBODY = 65534
 
 
@@ -51,11 +50,10 @@ def installed(name: str) -> Path:
     home = folder / "libexec/opensearch" if product == "opensearch" else folder
     if not (folder / "installed").exists():
         shutil.rmtree(folder, ignore_errors=True)
-        if name == "elasticsearch-9":
-            _assemble_jars(folder, version)
-        elif name == "elasticsearch-8":
+        if product == "elasticsearch":  # Elastic's minimal distribution: the core, and security.
             zipped = f"org.elasticsearch.distribution.integ-test-zip:elasticsearch:{version}:zip"
-            _maven(root, "dependency:unpack", f"-Dartifact={zipped}", f"-DoutputDirectory={root}")
+            _call("mvn", "-q", "-B", "dependency:unpack", f"-Dartifact={zipped}",
+                  "-Dmdep.overWriteReleases", f"-DoutputDirectory={root}", cwd=root)  # fmt: skip
         else:
             alone = ["--no-deps"] * (product == "opensearch")  # Version 2 fails on the newest Java.
             _call("micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", *alone,
@@ -72,27 +70,6 @@ def _call(*command: Any, **options: Any) -> None:
         raise RuntimeError(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
 
 
-def _maven(folder: Path, *arguments: str) -> None:
-    _call("mvn", "-q", "-B", "-Dmdep.overWriteReleases=true", *arguments, cwd=folder)
-
-
-def _assemble_jars(folder: Path, version: str) -> None:
-    """Lay out Elastic's own jars as a node. It has the whole core, and no security module."""
-    shutil.copytree(JARS, folder)
-    _maven(folder, "dependency:copy-dependencies", f"-Dserver.version={version}",
-           "-DoutputDirectory=lib")  # fmt: skip
-    module = folder / "modules/transport-netty4"
-    module.mkdir(parents=True)
-    for jar in folder.glob("lib/*netty*"):
-        jar.rename(module / jar.name)
-    (module / "plugin-descriptor.properties").write_text(
-        f"name=transport-netty4\ndescription=HTTP\nversion={version}\njava.version=21\n"
-        f"elasticsearch.version={version}\n"
-        "classname=org.elasticsearch.transport.netty4.Netty4Plugin\n"
-    )
-    (folder / "config").mkdir()
-
-
 def _java() -> Path:
     return installed("openjdk") / "lib/jvm"
 
@@ -106,7 +83,7 @@ def free_port() -> int:
 class Node:
     """A server process with folders and ports of its own. Leaving ``with`` removes them all.
 
-    ``secure`` gives Elasticsearch 8 a ``password`` and TLS, with its certificate in ``ca_file``.
+    ``secure`` gives Elasticsearch a ``password`` and TLS, with its certificate in ``ca_file``.
     A ``brief`` node starts sooner and runs slower: it leaves out Java's optimising compiler.
     """
 
@@ -133,7 +110,7 @@ class Node:
             "path.logs": self.folder / "logs",
             "cluster.routing.allocation.disk.threshold_enabled": "false",
         }
-        if kind == "elasticsearch-8":
+        if kind.startswith("elasticsearch"):
             self.settings["xpack.security.enabled"] = str(secure).lower()
         for name in ("logs", "tmp"):
             (self.folder / name).mkdir()
@@ -161,16 +138,11 @@ class Node:
         product = self.kind.partition("-")[0]
         lines = [f"{name}: {value}\n" for name, value in self.settings.items()]
         (self.config / f"{product}.yml").write_text("".join(lines))
-        if self.kind == "elasticsearch-9":
-            command = [_java() / "bin/java", *self.options, "-p", self.home / "lib"]
-            command += ["--add-modules=ALL-MODULE-PATH"]
-            command += [shutil.copy(JARS / "StartNode.java", self.folder), self.home, self.config]
-        else:
-            # The stock options log to the installation, which the node's user cannot write to.
-            stock = (self.home / "config/jvm.options").read_text().splitlines()
-            kept = [line for line in stock if "gc.log" not in line and "-Xm" not in line]
-            (self.config / "jvm.options").write_text("\n".join(kept + self.options))
-            command = ["bash", self.home / "bin" / product]
+        # The stock options log to the installation, which the node's user cannot write to.
+        stock = (self.home / "config/jvm.options").read_text().splitlines()
+        kept = [line for line in stock if "gc.log" not in line and "-Xm" not in line]
+        (self.config / "jvm.options").write_text("\n".join(kept + self.options))
+        command = ["bash", self.home / "bin" / product]
         user: dict[str, Any] = {}
         if os.getuid() == 0:  # The servers refuse to run as root.
             user = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
