@@ -1,6 +1,6 @@
-"""Measure the resampling study and the K-means sampler on the real data in $SIGTERMS_DATA.
+"""Measure the resampling study and the cluster samplers on the real data in $SIGTERMS_DATA.
 
-Usage: python scripts/benchmark_resampling.py [kmeans] [STUDY...] [--out FOLDER]
+Usage: python scripts/benchmark_resampling.py [kmeans] [peers] [STUDY...] [--out FOLDER]
 
 With no names it runs everything. ``--out`` keeps each study's JSON.
 """
@@ -18,10 +18,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import Pipeline, make_pipeline
 from imblearn.under_sampling import ClusterCentroids
 from sklearn.metrics import pairwise_distances_argmin_min
+from sklearn.preprocessing import scale
 
-from sigterms import KMeansUnderSampler
+from sigterms import AgglomerativeOverSampler, ClusterResampler, KMeansUnderSampler
 from sigterms.resampling.samplers import SAMPLERS
 
 TABLES = {
@@ -32,29 +35,70 @@ TABLES = {
 }
 CORPUS = "review_bannach_brown"
 KMEANS_ROWS = 40_000
+PEER_ROWS = (1_000, 20_000)
+
+
+def counts(data: Path, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """The eight numeric columns of diabetes130's first stays, and who was readmitted."""
+    table = pd.read_csv(data / "tabular" / "diabetes130.csv.gz", nrows=rows)
+    return table.filter(regex="^(num|time)").to_numpy(float), table["readmitted"].eq("<30").values
+
+
+def timed(sampler, X: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    """The least seconds of as many runs as start within one, and the resampled cases."""
+    seconds: list[float] = []
+    while sum(seconds) < 1:
+        start = time.perf_counter()
+        cases, labels = sampler.fit_resample(X, y)
+        seconds.append(time.perf_counter() - start)
+    return min(seconds), cases, labels
+
+
+def race(title: str, ours, peer, X: np.ndarray, y: np.ndarray) -> None:
+    """Time a sampler, and the ``peer`` that is made for the size of its minority."""
+    seconds, cases, labels = timed(ours, X, y)
+    peer_seconds, peer_cases, peer_labels = timed(peer(int(labels.sum())), X, y)
+    line = (
+        f"{title}, {len(y):,} rows: {seconds:.3f} s against {peer_seconds:.3f} s "
+        f"({peer_seconds / seconds:.2f} times the speed)"
+    )
+    if (~labels).sum() < (~y).sum():
+        inertia, peer_inertia = (
+            (pairwise_distances_argmin_min(X[~y], centres)[1] ** 2).sum()
+            for centres in (cases[~labels], peer_cases[~peer_labels])
+        )
+        line += f", inertia {inertia / peer_inertia - 1:+.1%}"
+    print(line)
+
+
+def smote(size: int) -> SMOTE:
+    return SMOTE(sampling_strategy={True: size}, random_state=0)
+
+
+def centroids(size: int) -> ClusterCentroids:
+    return ClusterCentroids(sampling_strategy={False: size}, random_state=0)
+
+
+def both(size: int) -> Pipeline:
+    return make_pipeline(smote(size), centroids(size))
 
 
 def compare_kmeans(data: Path) -> None:
-    """Both samplers with their defaults, on the eight count columns, raw and standardised."""
-    table = pd.read_csv(data / "tabular" / "diabetes130.csv.gz", nrows=KMEANS_ROWS)
-    counts = table.filter(regex="^(num|time)").to_numpy(float)
-    y = (table["readmitted"] == "<30").to_numpy()
-    for name, X in {
-        "raw": counts,
-        "standardised": (counts - counts.mean(0)) / counts.std(0),
-    }.items():
-        figures = []
-        for sampler in (KMeansUnderSampler(random_state=0), ClusterCentroids(random_state=0)):
-            start = time.perf_counter()
-            cases, labels = sampler.fit_resample(X, y)
-            seconds = time.perf_counter() - start
-            inertia = (pairwise_distances_argmin_min(X[~y], cases[~labels])[1] ** 2).sum()
-            figures.append((seconds, inertia))
-        (ours, our_inertia), (theirs, their_inertia) = figures
-        print(
-            f"kmeans, {name}: {ours:.2f} s against ClusterCentroids' {theirs:.2f} s "
-            f"({theirs / ours:.1f} times faster), inertia {our_inertia / their_inertia - 1:+.1%}"
-        )
+    X, y = counts(data, KMEANS_ROWS)
+    sampler = KMeansUnderSampler(random_state=0)
+    race("kmeans against ClusterCentroids, raw", sampler, centroids, X, y)
+    race("kmeans against ClusterCentroids, standardised", sampler, centroids, scale(X), y)
+
+
+def compare_peers(data: Path) -> None:
+    """imbalanced-learn has neither method, so its nearest are asked for as many cases."""
+    for rows in PEER_ROWS:
+        X, y = counts(data, rows)
+        for title, sampler, peer in [
+            ("ahc against SMOTE", AgglomerativeOverSampler, smote),
+            ("combined against SMOTE, then ClusterCentroids", ClusterResampler, both),
+        ]:
+            race(title, sampler(random_state=0), peer, scale(X), y)
 
 
 def run(name: str, *args: object) -> dict:
@@ -112,14 +156,15 @@ def summarise(study: dict) -> None:
 
 
 def main() -> None:
+    races = {"kmeans": compare_kmeans, "peers": compare_peers}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=["kmeans", *TABLES, CORPUS])
+    parser.add_argument("names", nargs="*", default=[*races, *TABLES, CORPUS])
     parser.add_argument("--out", type=Path)
     args = parser.parse_args()
     data = Path(os.environ.get("SIGTERMS_DATA") or parser.error("set SIGTERMS_DATA"))
     for name in args.names:
-        if name == "kmeans":
-            compare_kmeans(data)
+        if name in races:
+            races[name](data)
             continue
         result = study(name, data)
         if args.out:
