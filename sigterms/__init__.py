@@ -18,7 +18,8 @@ _HOMES = {
     "KMeansUnderSampler": "resampling.kmeans",
     "AgglomerativeOverSampler": "resampling.agglomerative",
     "ClusterResampler": "resampling.combined",
-    "load_model": "models.saved",
+    "compare_samplers": "resampling.frames",
+    "load_model": "models.file",
     "make_notes": "synthetic",
 }
 __all__ = list(_HOMES)
