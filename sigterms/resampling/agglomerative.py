@@ -1,5 +1,6 @@
 """Oversampling by the centroids of agglomerative hierarchical clustering."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,7 +37,7 @@ class AgglomerativeOverSampler(CentroidSampler, BaseOverSampler):
     Parameters
     ----------
     sampling_strategy : str, float, dict or callable, default="auto"
-        As in imbalanced-learn, but a ceiling. By default no class outgrows the largest.
+        As in imbalanced-learn, but a ceiling. No class ever outgrows the largest.
     random_state : int, RandomState or None, default=None
         Seeds the choice among the centroids, where there is no room for all.
     linkages : sequence of {"single", "complete"}, default=("single", "complete")
@@ -67,10 +68,11 @@ class AgglomerativeOverSampler(CentroidSampler, BaseOverSampler):
 
     def _fit_resample(self, X: Matrix, y: np.ndarray, **params: Any) -> tuple[Matrix, np.ndarray]:
         random = check_random_state(self.random_state)
+        sizes = Counter(y)
         added = {
             label: at_most(centroids(cases_of(X, y == label), self.linkages), room, random)
-            for label, room in self.sampling_strategy_.items()
-            if room > 0
+            for label, asked in self.sampling_strategy_.items()
+            if (room := min(asked, max(sizes.values()) - sizes[label])) > 0
         }
         return assemble(X, y, added, {})
 

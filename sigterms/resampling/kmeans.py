@@ -75,9 +75,7 @@ def prototypes(cases: Matrix, size: int, random: np.random.RandomState) -> Matri
     """The means of ``size`` clusters that share out the cases, none of them empty."""
     if size == 0:
         return cases[:0]
-    cases = cases[
-        random.permutation(cases.shape[0])
-    ]  # So that ties do not follow the file's order.
+    cases = cases[random.permutation(cases.shape[0])]  # Or ties would follow the file's order.
     # Distances from dot products lose their digits far from the origin.
     points = cases if sparse.issparse(cases) else cases - cases.mean(axis=0)
     with THREAD_POOLS.limit(limits=1, user_api="blas"):  # Its threads slow such small products.

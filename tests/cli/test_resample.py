@@ -8,7 +8,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from sigterms.resampling.frames import compare_samplers
+from sigterms import compare_samplers
 from sigterms.workdir import Workdir
 
 

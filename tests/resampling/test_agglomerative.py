@@ -54,8 +54,10 @@ def test_against_merging_one_pair_at_a_time(size, seed):
     np.testing.assert_allclose(sorted(agglomerative.centroids(cases).tolist()), expected)
 
 
-def test_the_majority_is_never_overshot():
-    cases, labels = AgglomerativeOverSampler(random_state=0).fit_resample(X[:10], Y[:10])
+@pytest.mark.parametrize("strategy", ["auto", {1: 50}, {0: 50, 1: 50}])
+def test_the_majority_is_never_overshot(strategy):
+    sampler = AgglomerativeOverSampler(sampling_strategy=strategy, random_state=0)
+    cases, labels = sampler.fit_resample(X[:10], Y[:10])
     assert np.bincount(labels).tolist() == [6, 6]
     assert set(cases[10:].ravel()) < {1, 7 / 3, 4, 7}
 

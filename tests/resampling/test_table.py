@@ -2,10 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sigterms import SigtermsError
+from sigterms import SigtermsError, compare_samplers
 from sigterms.reading.roles import ColumnChoice
 from sigterms.reading.tables import open_table
-from sigterms.resampling.frames import compare_samplers
 from sigterms.resampling.plan import Plan
 from sigterms.resampling.table import TableChoice, read_cases, study_file
 
