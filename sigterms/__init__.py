@@ -12,7 +12,7 @@ _HOMES = {
     "SigtermsError": "errors",
     "significant_terms": "estimators.table",
     "SignificantTermsVectorizer": "estimators.vectorizer",
-    "TermCountClassifier": "estimators.classifiers",
+    "TermCountClassifier": "estimators.counting",
     "SignificantTermsClassifier": "estimators.classifiers",
     "CompactClassifier": "estimators.classifiers",
     "KMeansUnderSampler": "resampling.kmeans",

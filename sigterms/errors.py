@@ -1,8 +1,15 @@
 """The error that users see."""
 
+from collections.abc import Collection
+
 
 class SigtermsError(ValueError):
     """A mistake that the user can mend. The message names the cause and the remedy."""
+
+
+def check_choice(kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise SigtermsError(f"There is no {kind} {name!r}. Choose from: {', '.join(known)}.")
 
 
 def check_format(what: str, found: object, supported: int) -> None:

@@ -49,7 +49,9 @@ class Strings:
 
     def take(self, indices: np.ndarray) -> list[str]:
         view = self.data.data
-        bounds = zip(self.offsets[indices].tolist(), self.offsets[indices + 1].tolist(), strict=True)
+        bounds = zip(
+            self.offsets[indices].tolist(), self.offsets[indices + 1].tolist(), strict=True
+        )
         return [str(view[start:end], "utf-8") for start, end in bounds]
 
     def find(self, string: str) -> int | None:

@@ -1,5 +1,6 @@
 """The work folder: which engine holds its notes, and the results that belong to them."""
 
+import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sigterms.errors import SigtermsError, check_format
-from sigterms.writing import write_json
+from sigterms.writing import write_json, write_text
 
 FORMAT = 1
 
@@ -65,6 +66,16 @@ class Workdir:
     def record_corpus(self, fingerprint: str, synthetic: bool) -> None:
         if self.current().get("fingerprint") != fingerprint:
             self._write("current.json", {"fingerprint": fingerprint, "synthetic": synthetic})
+
+    def save_model(self, name: str, text: str) -> Path:
+        """Replace ``model.json``, and keep a copy under a name that no other model will take."""
+        self.create()
+        copy = (
+            self.path / "models" / f"{name}-{hashlib.sha256(text.encode()).hexdigest()[:10]}.json"
+        )
+        write_text(copy, text)
+        write_text(self.model, text)
+        return copy
 
     def save_result(self, name: str, content: dict[str, Any], fingerprint: str | None) -> None:
         self._write(f"results/{name}.json", {"fingerprint": fingerprint, "result": content})

@@ -5,9 +5,11 @@ import sys
 import typer
 
 from sigterms.cli.cohort import cohort
+from sigterms.cli.evaluate import evaluate
 from sigterms.cli.extract import extract
 from sigterms.cli.index import index
 from sigterms.cli.output import say
+from sigterms.cli.predict import predict
 from sigterms.cli.resample import resample
 from sigterms.errors import SigtermsError
 
@@ -17,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich's help pages double the time to answer.
     pretty_exceptions_enable=False,  # They can show variables, which hold notes and secrets.
 )
-for command in index, extract, cohort, resample:
+for command in index, extract, evaluate, predict, cohort, resample:
     app.command()(command)
 
 

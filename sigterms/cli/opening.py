@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from sigterms.engines.choice import EngineChoice
 
 SYNTHETIC = "These are the built-in synthetic notes: their figures say nothing about real patients."
+SYNTHETIC_MODEL = "This model was trained on the synthetic notes: its risks mean nothing."
 
 
 def engine_choice(context: Context, **more: Any) -> "EngineChoice":
@@ -46,3 +47,8 @@ def open_corpus(
     if corpus.info.synthetic:
         say(SYNTHETIC)
     return folder, engine, corpus
+
+
+def last_method(folder: Workdir, corpus: "Corpus") -> str:
+    """The method of the last ``extract`` on this corpus."""
+    return (folder.result("extract", corpus.info.fingerprint) or {}).get("method", "chi_square")

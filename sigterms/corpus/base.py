@@ -54,6 +54,15 @@ class Corpus(ABC):
         total = sparse.csr_array((size, len(self.vocabulary)), dtype=np.int32)
         return sum(ordered_map(tally, self.blocks()), total)
 
+    def occurrences(self, rows: np.ndarray) -> np.ndarray:
+        """How often each term occurs in these notes together."""
+        chosen = np.zeros(len(self.notes.labels), np.int64)
+        chosen[rows] = 1
+        return sum(
+            ordered_map(lambda block: chosen[block[0]] @ block[1], self.blocks()),
+            np.zeros(1, np.int64),
+        )
+
     @cached_property
     def class_counts(self) -> sparse.csr_array:
         """How many training notes of each class have each term."""

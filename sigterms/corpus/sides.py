@@ -42,8 +42,8 @@ def choose_sides(
         summary = {"by": "chance", "test_size": choice.test_size, "seed": choice.seed}
         return Sides(is_test, units, kept, copied, summary)
 
-    is_test = facts.is_test if facts.dates is None else _latest(facts.dates, choice.test_size)
-    assert is_test is not None
+    given = facts.is_test if facts.dates is None else _latest(facts.dates, choice.test_size)
+    is_test = np.asarray(given)
     copied = _also_in_training(link_units(None, digests, empty), is_test)
     returning = (
         np.zeros_like(kept) if facts.groups is None else _also_in_training(facts.groups, is_test)
@@ -103,8 +103,8 @@ def _overlap(facts: NoteFacts, returning: np.ndarray, choice: SplitChoice) -> in
     count = len(np.unique(facts.groups[returning]))
     if not choice.allow_group_overlap:
         raise SigtermsError(
-            f"The split column puts {count:,} patient(s) or group(s) on both sides, such as that of "
-            f"note {facts.ids[int(returning.argmax())]!r}, so a model could score by knowing them. "
+            f"The split column puts {count:,} patient(s) or group(s) on both sides, such as that "
+            f"of note {facts.ids[int(returning.argmax())]!r}, so a model could score by knowing them. "
             "Mend the column, leave out --split, or give --allow-group-overlap."
         )
     return count

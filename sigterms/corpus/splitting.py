@@ -88,7 +88,7 @@ def _deal(labels: np.ndarray, units: np.ndarray, shares: np.ndarray, seed: int) 
     """Deal whole units to parts, so that each part gets its share of each class.
 
     Classes are dealt from the rarest up. The units of a class that have no part yet are shuffled
-    and cut where the parts' remaining needs are met, so that a unit's size does not decide its part.
+    and cut where the parts' remaining needs are met, so a unit's size does not decide its part.
     """
     random = np.random.RandomState(seed)
     part_of = np.full(units.max() + 1, -1)

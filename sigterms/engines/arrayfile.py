@@ -20,8 +20,12 @@ def save_arrays(path: Path, header: dict[str, Any], arrays: dict[str, np.ndarray
     layout = [[name, array.dtype.str, len(array)] for name, array in arrays.items()]
     line = json.dumps({"format": FORMAT, **header, "arrays": layout}).encode() + b"\n"
     checksum = xxhash.xxh3_64()
+    contents = [
+        memoryview(line),
+        *(np.ascontiguousarray(a).view("B").data for a in arrays.values()),
+    ]
     with whole_file(path) as file:
-        for content in [line, *(np.ascontiguousarray(a).view("B").data for a in arrays.values())]:
+        for content in contents:
             for piece in content, bytes(-len(content) % ALIGNMENT):
                 file.write(piece)
                 checksum.update(piece)

@@ -100,6 +100,9 @@ class Curve:
         area = (np.diff(self.fp, axis=0, prepend=0) * heights).sum(axis=0)
         return share(area, self.tp[-1] * self.fp[-1])
 
+    def areas(self) -> dict[str, Any]:
+        return {"average_precision": self.average_precision(), "roc_auc": self.roc_auc()}
+
 
 def brier_score(truth: np.ndarray, risks: np.ndarray) -> float:
     return float(np.mean((risks - truth) ** 2))

@@ -85,6 +85,14 @@ def find_class(classes: Sequence[str], name: str) -> int:
     raise SigtermsError(f"There is no class {name!r}. Give --positive one of: {shown}.")
 
 
+def positive_class(classes: Sequence[str], name: str | None) -> int:
+    """The same for the class to find, which the labels alone may not have decided."""
+    if name is None:
+        shown = ", ".join(classes[:30]) + (", ..." if len(classes) > 30 else "")
+        raise SigtermsError(f"Say which class to find. Give --positive one of: {shown}.")
+    return find_class(classes, name)
+
+
 def _recode(names: Sequence[str | None], places: np.ndarray) -> tuple[list[str], np.ndarray]:
     levels = sorted({name for name in names if name is not None})
     codes: dict[str | None, int] = {level: code for code, level in enumerate(levels)}

@@ -2,8 +2,9 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -227,10 +228,21 @@ class NoteFiles:
 
 
 def read_new_notes(
-    path: Path | str, choice: ColumnChoice, notify: Callable[[str], None] = lambda notice: None
+    path: Path | str,
+    choice: ColumnChoice,
+    notify: Callable[[str], None] = lambda notice: None,
+    trained_on: dict[str, str] | None = None,
 ) -> Iterator[tuple[pa.StringArray, pa.StringArray]]:
-    """Batches of ids and texts of every note, in order. ``notify`` hears of rows that were none."""
-    table = _open(path, choice)
+    """Batches of ids and texts of every note, in order. ``notify`` hears of rows that were none.
+
+    The columns that a model was ``trained_on`` come before the usual names, where the file has them.
+    """
+    earlier = {
+        role: name for role, name in (trained_on or {}).items() if role not in choice.named()
+    }
+    table = _open(path, replace(choice, keep=tuple(earlier.values())))
+    found: dict[str, Any] = {role: first_column(table.names, [earlier[role]]) for role in earlier}
+    choice = replace(choice, **found)
     roles = find_roles(table, choice, ("text", "id"))
     count = 0
     for batch in table.batches(list(roles.values())):

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sigterms.errors import SigtermsError
+from sigterms.errors import check_choice
 
 Score = Callable[[np.ndarray, float, np.ndarray, float], np.ndarray]
 
@@ -50,6 +50,5 @@ SCORES: dict[str, Score] = {
 
 
 def score_named(method: str) -> Score:
-    if method not in SCORES:
-        raise SigtermsError(f"Unknown method {method!r}. Choose from: {', '.join(SCORES)}.")
+    check_choice("method", method, SCORES)
     return SCORES[method]

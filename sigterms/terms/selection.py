@@ -66,6 +66,13 @@ class TrainingSet:
     def counts(self, columns: np.ndarray) -> sparse.csr_array:
         return self.cache.counts(self.rows, columns)
 
+    @cached_property
+    def by_frequency(self) -> np.ndarray:
+        """The columns of the notes' terms, those with the most occurrences first."""
+        totals = self.corpus.occurrences(self.rows)
+        return np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
+
+    @cached_property
     def rest(self) -> Self:
         """The same notes, as the other classes together see them."""
         return replace(self, truth=~self.truth, doc_counts=self.bg_counts - self.doc_counts)
@@ -116,13 +123,14 @@ class TrainingSet:
         groups = self.groups
         return columns if groups is None else columns[is_shared(self.counts(columns), groups)]
 
+    @cached_property
     def most_folds(self) -> int:
         """How many folds can each hold notes of the class and of the rest."""
         return int(units_per_class(self.truth.astype(int), self.units, 2).min())
 
     def folds(self, count: int, seed: int = 0) -> list[tuple[Self, np.ndarray]]:
         """For each fold, the notes that are left to train on, and a mask of those held out."""
-        if count > (most := self.most_folds()):
+        if count > (most := self.most_folds):
             raise SigtermsError(
                 f"{count} folds need {count} separate training notes or groups of each class, and "
                 f"the rarer class has {most}. Use fewer folds, or add notes."

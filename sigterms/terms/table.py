@@ -19,7 +19,7 @@ def term_tables(
     corpus: Corpus, rankings: list[Ranking], method: str, size: int, min_doc_count: int
 ) -> list[list[dict[str, Any]]]:
     """The rows for an engine's ``rankings``. A term that is withheld gives way to the next."""
-    tables = []
+    tables: list[list[dict[str, Any]]] = []
     for training, ranking in zip(TrainingSet.each(corpus), rankings, strict=True):
         if training.groups is not None and not tables:
             training.cache.fetch(_needed(corpus, method, size, min_doc_count))

@@ -55,7 +55,7 @@ def batches_of(texts: Any) -> Iterator[Strings]:
     """Batches from whatever a Python caller holds: a list, an array, a Series, one column."""
     if isinstance(texts, str | bytes):
         raise SigtermsError("Give a list of texts, not one string.")
-    shape = getattr(texts, "shape", ())
+    shape: tuple[int, ...] = getattr(texts, "shape", ())
     if len(shape) == 2:
         if shape[1] != 1:
             raise SigtermsError(f"Give the one column that holds the texts, not {shape[1]}.")

@@ -123,7 +123,9 @@ def _tally(
 ) -> sparse.csr_array:
     """Count each cell's occurrences. Without ``rows`` they come text by text, ``lengths`` each."""
     bits = width.bit_length()
-    kind = np.uint32 if (len(lengths) + 1) << bits <= 1 << 32 else np.uint64
+    kind: type[np.unsignedinteger] = (
+        np.uint32 if (len(lengths) + 1) << bits <= 1 << 32 else np.uint64
+    )
     row_starts = np.arange(len(lengths) + 1, dtype=kind) << bits
     cells = np.repeat(row_starts[:-1], lengths) if rows is None else row_starts[rows]
     cells |= columns.astype(kind)

@@ -24,7 +24,7 @@ def number_words(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The number of each token, and the bounds of each text's tokens.
 
-    With ``punctuation``, every ``GAP`` and ``STOP`` is among them, and each text ends in a ``STOP``.
+    With ``punctuation``, every ``GAP`` and ``STOP`` is there too, and each text ends in a ``STOP``.
     """
     data = np.zeros(1 + len(texts.data) + PADDING, np.uint8)
     data[1:-PADDING] = texts.data

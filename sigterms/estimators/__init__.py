@@ -1,0 +1,1 @@
+"""The same code as the commands run, as scikit-learn estimators over raw texts."""

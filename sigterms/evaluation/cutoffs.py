@@ -1,0 +1,67 @@
+"""Choosing the cut-off, from training notes only."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sigterms.errors import SigtermsError
+from sigterms.evaluation.metrics import Curve
+
+FLAG_SHARE = 0.1
+CROWD = 0.1
+"""Notes with one score are a crowd when they are more than this part of those to be flagged."""
+
+
+@dataclass(frozen=True)
+class CutoffRule:
+    """Flag at most a share of the notes, or as few as catch a share of the positive ones."""
+
+    flag_share: float | None = None
+    target_recall: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.flag_share is not None and self.target_recall is not None:
+            raise SigtermsError("Give --flag-share or --target-recall, not both.")
+        for option, share in (
+            ("--flag-share", self.flag_share),
+            ("--target-recall", self.target_recall),
+        ):
+            if share is not None and not 0 < share <= 1:
+                raise SigtermsError(f"{option} is a share above 0 and up to 1, such as 0.1.")
+
+    def as_json(self) -> dict[str, float]:
+        if self.target_recall is not None:
+            return {"target_recall": self.target_recall}
+        return {"flag_share": self.flag_share or FLAG_SHARE}
+
+    def choose(self, truth: np.ndarray, held_out: np.ndarray, fitted: np.ndarray) -> float:
+        """The lowest risk to flag.
+
+        ``held_out`` risks show how the model behaves on new notes. But they come from other
+        models: only the final one's own ``fitted`` risks show where its ties fall, such as all the
+        notes with none of its terms.
+        """
+        curves = Curve.of(truth, held_out), Curve.of(truth, fitted)
+        if (recall := self.target_recall) is not None:
+            return min(
+                _below(c, np.searchsorted(c.tp, recall * c.tp[-1] - 1e-9) + 1) for c in curves
+            )
+        most = (self.flag_share or FLAG_SHARE) * len(truth) + 1e-9
+        flagged, own = (curve.tp + curve.fp for curve in curves)
+        cutoff = _below(curves[0], np.searchsorted(flagged, most, "right"))
+        crowds = np.flatnonzero((own > most) & (np.diff(own, prepend=0) > max(CROWD * most, 1)))
+        return max(cutoff, _below(curves[1], crowds[0])) if len(crowds) else cutoff
+
+
+def best_cwa_cutoff(truth: np.ndarray, risks: np.ndarray, weight: float) -> float:
+    """The cut-off with the highest class-weighted accuracy."""
+    curve = Curve.of(truth, risks)
+    return _below(curve, curve.confusion().cwa(weight).argmax() + 1)
+
+
+def _below(curve: Curve, levels: np.integer) -> float:
+    """A cut-off that flags this many of the highest distinct risks: midway to the next."""
+    risks = np.concatenate([[1.0], curve.thresholds, [0.0]])
+    if levels == len(curve.thresholds):
+        return 0.0
+    return float(min(max(risks[levels : levels + 2].mean(), np.nextafter(risks[levels + 1], 1)), 1))

@@ -1,0 +1,109 @@
+"""Fitting models to a training set and to its folds, each once, in few passes over the corpus."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from sigterms import __version__
+from sigterms.errors import SigtermsError
+from sigterms.evaluation.cutoffs import CutoffRule
+from sigterms.models.calibration import Calibration
+from sigterms.models.catalog import ALL_WORDS, Spec, fit_model, likely_columns, score_counts
+from sigterms.models.linear import LinearModel
+from sigterms.models.saved import SavedModel
+from sigterms.parallel import ordered_map
+from sigterms.terms.selection import TrainingSet
+from sigterms.tokens.settings import TokenizerSettings
+
+CALIBRATION_FOLDS = 5
+
+Job = tuple[Spec, int]
+"""A model and a number of folds, where 1 stands for the whole training set."""
+
+
+class Trials:
+    def __init__(self, training: TrainingSet, seed: int = 0) -> None:
+        self.training, self._seed = training, seed
+        self._folds = {1: [(training, np.zeros(len(training.rows), bool))]}
+        self._models: dict[Job, list[LinearModel]] = {}
+
+    def calibration_folds(self) -> int:
+        if self.training.most_folds < 2:
+            raise SigtermsError(
+                "The rarer class is too small: a risk can be calibrated only if it has training "
+                "notes of two separate groups or texts, at least. Add notes of that class."
+            )
+        return min(CALIBRATION_FOLDS, self.training.most_folds)
+
+    def folds(self, count: int) -> list[tuple[TrainingSet, np.ndarray]]:
+        if count not in self._folds:
+            self._folds[count] = self.training.folds(count, self._seed)
+        return self._folds[count]
+
+    def prepare(self, jobs: Iterable[Job]) -> None:
+        """Fit whichever of these are not fitted yet. Each fold chooses its own terms."""
+        jobs = [job for job in dict.fromkeys(jobs) if job not in self._models]
+        fits = [(spec, part) for spec, count in jobs for part, _ in self.folds(count)]
+        self.training.cache.fetch(*ordered_map(lambda fit: likely_columns(*fit), fits))
+        # A model of all words fills the cores, and much of the memory, by itself.
+        threads = int(any(spec.name in ALL_WORDS for spec, _ in jobs))
+        models = ordered_map(lambda fit: fit_model(*fit), fits, threads)
+        for spec, count in jobs:
+            self._models[spec, count] = [next(models) for _ in range(count)]
+
+    def models(self, spec: Spec, folds: int) -> list[LinearModel]:
+        self.prepare([(spec, folds)])
+        return self._models[spec, folds]
+
+    def model(self, spec: Spec) -> LinearModel:
+        return self.models(spec, 1)[0]
+
+    def scores(self, model: LinearModel, rows: np.ndarray) -> np.ndarray:
+        """The scores of some of the corpus's notes."""
+        counts = self.training.cache.counts(rows, model.columns)
+        return score_counts(model, counts, self.training.corpus.notes.lengths[rows])
+
+    def held_out_scores(self, spec: Spec, folds: int) -> np.ndarray:
+        """Each training note's score from the fold's model that did not see it."""
+        scores = np.empty(len(self.training.rows))
+        for model, (_, held) in zip(self.models(spec, folds), self.folds(folds), strict=True):
+            scores[held] = self.scores(model, self.training.rows[held])
+        return scores
+
+    def stability(self, spec: Spec, folds: int, columns: np.ndarray) -> np.ndarray:
+        """In what share of the folds each of these terms is chosen again."""
+        return np.mean([np.isin(columns, m.columns) for m in self.models(spec, folds)], axis=0)
+
+    def finish(self, spec: Spec, rule: CutoffRule) -> SavedModel:
+        """The model with its calibration and cut-off."""
+        training, folds = self.training, self.calibration_folds()
+        self.prepare([(spec, 1), (spec, folds)])
+        model, held_out = self.model(spec), self.held_out_scores(spec, folds)
+        calibration = Calibration.fit(held_out, training.truth)
+        risks = calibration.risks(held_out), calibration.risks(self.scores(model, training.rows))
+        info = training.corpus.info
+        place = training.corpus.notes.labels[training.rows[training.truth.argmax()]]
+        positive, classes = info.classes[place], info.classes
+        columns = info.source.get("columns", {})
+        about: dict[str, Any] = {
+            "sigterms": __version__,
+            "fingerprint": info.fingerprint,
+            "synthetic": info.synthetic,
+            "training_notes": len(training.rows),
+            "prevalence": float(training.truth.mean()),
+            "calibration_folds": folds,
+            "cutoff": rule.as_json(),
+        }
+        return SavedModel(
+            name=spec.name,
+            positive=positive,
+            negative=classes[1 - place] if len(classes) == 2 else f"not {positive}",
+            tokenizer=TokenizerSettings(**info.tokenizer),
+            terms=training.corpus.vocabulary.take(model.columns),
+            linear=model,
+            calibration=calibration,
+            threshold=rule.choose(training.truth, *risks),
+            columns={role: columns.get(role, role) for role in ("text", "id")},
+            about=about,
+        )

@@ -1,0 +1,37 @@
+"""From a model's score to a risk that matches the real prevalence (Platt's method)."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from sigterms.models.logistic import fit_logistic, sigmoid
+
+LEAST_SLOPE = 1e-3
+"""In log-odds for a standard deviation of the score. A calibration never reverses the ranking."""
+C = 10.0
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The log-odds of the risk are ``slope * score + intercept``."""
+
+    slope: float
+    intercept: float
+
+    @classmethod
+    def fit(cls, scores: np.ndarray, truth: np.ndarray) -> Self:
+        """``scores`` must come from models that were fitted without the notes that they score."""
+        centre, spread = scores.mean(), scores.std()
+        spread = spread if spread > 1e-9 else 1.0
+        standard = (scores[:, None] - centre) / spread
+        (slope,), level = fit_logistic(standard, truth, balanced=False, C=C)
+        if slope < LEAST_SLOPE:
+            slope, level = LEAST_SLOPE, np.log(truth.mean() / (1 - truth.mean()))
+        return cls(float(slope / spread), float(level - slope * centre / spread))
+
+    def log_odds(self, scores: np.ndarray) -> np.ndarray:
+        return self.slope * scores + self.intercept
+
+    def risks(self, scores: np.ndarray) -> np.ndarray:
+        return sigmoid(self.log_odds(scores))
