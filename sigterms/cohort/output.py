@@ -14,7 +14,8 @@ from sigterms.cohort.notes import ChosenNotes
 from sigterms.cohort.stays import Stays
 from sigterms.errors import SigtermsError
 from sigterms.progress import Progress
-from sigterms.reading.arrays import matches, strings, to_arrow, to_numpy
+from sigterms.reading.arrays import strings, to_arrow, to_numpy
+from sigterms.reading.identifiers import as_numbers
 from sigterms.reading.roles import USUAL_SUBGROUPS
 from sigterms.writing import FORMULA_STARTS, as_cell, whole_file
 
@@ -29,7 +30,8 @@ def check_ending(path: Path) -> None:
 def rows(
     stays: Stays, readmitted: np.ndarray, notes: ChosenNotes, dated: bool, progress: Progress
 ) -> Iterator[pa.RecordBatch]:
-    before = {"hadm_id": _as_numbers(stays.ids), "subject_id": _as_numbers(stays.patient_ids)}
+    # As integers, the ids merge with the tables that they came from.
+    before = {"hadm_id": as_numbers(stays.ids), "subject_id": as_numbers(stays.patient_ids)}
     after = {"readmit": to_arrow(readmitted.astype(np.int64))}
     for name in USUAL_SUBGROUPS:
         if name in stays.subgroups:
@@ -67,11 +69,6 @@ def write_rows(path: Path, batches: Iterator[pa.RecordBatch]) -> None:
         with writer:
             for batch in batches:
                 writer.write_batch(batch)
-
-
-def _as_numbers(ids: pa.Array) -> pa.Array:
-    """Ids as integers if that loses nothing, so that they merge with the tables they came from."""
-    return ids.cast(pa.int64()) if matches(ids, r"0|[1-9]\d{0,17}").all() else ids
 
 
 def _safe_in_a_spreadsheet(batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from sigterms.errors import SigtermsError
 
 MOST_LISTED = 60
 
 
+@lru_cache(maxsize=1024)
 def name_key(name: str) -> str:
     """What ``Patient ID``, ``patient_id`` and ``PatientId`` have in common."""
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())

@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -14,13 +13,16 @@ import pyarrow.csv
 
 from sigterms.errors import SigtermsError
 from sigterms.parallel import ordered_map
-from sigterms.reading import layout, quoting
+from sigterms.reading import layout, long_cells
 from sigterms.reading.arrays import is_empty, whole
+from sigterms.reading.quoting import Quoting
 from sigterms.reading.source import MAX_ROW_BYTES, TOO_LONG, Block, Piece, Source
 
 DELIMITERS = ",\t;|"
 SAMPLE_BYTES = 128_000  # Under the csv module's limit for one cell.
 PARSERS = 2  # More would outrun the one thread that reads and unzips.
+
+_Cells = tuple[list[pa.StringArray], list[pyarrow.csv.InvalidRow]]
 
 
 @dataclass
@@ -55,9 +57,8 @@ class Delimited:
         return layout.records_only(self._all_columns(), positions, self.notices)
 
     def _all_columns(self) -> Iterator[Piece]:
-        cut = partial(quoting.last_row_end, delimiter=self._delimiter)
         row = self._first_row
-        for parsed in ordered_map(self._parse, self._source.blocks(cut, self._skip), PARSERS):
+        for parsed in ordered_map(self._parse, self._blocks(), PARSERS):
             for ragged in parsed.ragged:
                 self._excuse(ragged, row + ragged.number - 1)
             if parsed.fault:
@@ -72,29 +73,47 @@ class Delimited:
             yield Piece(parsed.columns, rows, parsed.done)
             row += parsed.count
 
-    def _parse(self, block: Block) -> _Parsed:
+    def _blocks(self) -> Iterator[tuple[Block, Quoting]]:
+        found: list[Quoting] = []
+
+        def cut(content: bytearray) -> int:
+            found[:] = [Quoting.of(content, self._delimiter)]
+            return found[0].last_row_end(content)
+
+        for block in self._source.blocks(cut, self._skip):
+            quoting = Quoting.of(block.content, self._delimiter) if block.last else found[0]
+            yield block, quoting.before(len(block.content))
+
+    def _parse(self, item: tuple[Block, Quoting]) -> _Parsed:
+        block, quoting = item
         parsed = _Parsed(block.done)
-        content = block.content
-        if block.last and len(content) > MAX_ROW_BYTES:
+        if block.last and len(block.content) > MAX_ROW_BYTES:
             parsed.fault = f"{TOO_LONG}. Shorten it, or close the quote that it leaves open."
             return parsed
         self._source.check_decodes(block)
-        runaway = quoting.runaway_quote(content, self._delimiter)
-        if runaway is not None:
+        if (runaway := quoting.runaway()) is not None:
             parsed.fault = (
                 "opens a quote that does not close at the end of its cell. The file is truncated, "
                 "or the quotes in its text are not doubled. Export it again."
             )
-            content = content[
-                : quoting.last_row_end(bytearray(content[: runaway + 1]), self._delimiter)
-            ]
-        if len(content):
-            self._read(content, parsed)
+            quoting = quoting.before(quoting.last_row_end(bytearray(block.content[: runaway + 1])))
+        if len(quoting.data):
+            parsed.columns, parsed.ragged = self._cells(quoting)
+            parsed.count = len(parsed.columns[0]) + len(parsed.ragged)
         return parsed
 
-    def _read(self, content: memoryview, parsed: _Parsed) -> None:
+    def _cells(self, quoting: Quoting) -> _Cells:
+        if lifted := long_cells.lift(quoting):
+            columns, ragged = self._read(lifted[0])
+            if not ragged and (restored := long_cells.put_back(columns, lifted[1])):
+                return restored, []
+        return self._read(quoting.data.data)
+
+    def _read(self, content: memoryview) -> _Cells:
+        ragged = []
+
         def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-            parsed.ragged.append(row)
+            ragged.append(row)
             return "skip"
 
         names = list(map(str, range(self._width)))
@@ -117,8 +136,7 @@ class Delimited:
                 quoted_strings_can_be_null=False,
             ),
         )
-        parsed.columns = list(map(whole, table.columns))
-        parsed.count = table.num_rows + len(parsed.ragged)
+        return list(map(whole, table.columns)), ragged
 
     def _excuse(self, ragged: pyarrow.csv.InvalidRow, row: int) -> None:
         """Refuse a row with too few or too many cells, unless it holds no record."""

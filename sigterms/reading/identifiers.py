@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sigterms.reading.arrays import distinct, matches, to_arrow
+from sigterms.reading.arrays import distinct, matches, to_arrow, to_numpy
 from sigterms.reading.labels import MISSING
 
 _MISSING = "|".join(map(re.escape, sorted(MISSING)))
@@ -36,18 +36,32 @@ def is_missing(values: pa.Array) -> np.ndarray:
     return matches(values, _MISSING)
 
 
+def as_numbers(ids: pa.Array) -> pa.Array:
+    """Ids as integers if that loses nothing, else as they are."""
+    if not pc.all(pc.ascii_is_decimal(ids)).as_py():
+        return ids
+    lengths = to_numpy(pc.binary_length(ids))
+    padded = to_numpy(pc.starts_with(ids, "0")) & (lengths > 1)
+    return ids if padded.any() or lengths.max() > 18 else ids.cast(pa.int64())
+
+
 def number_groups(values: pa.Array) -> np.ndarray:
     """A number for each patient, in order of appearance. A blank is a patient of its own."""
-    found, places = distinct(values)
-    keys = pc.utf8_lower(tidy_ids(found))
-    codes = distinct(keys)[1][places].astype(np.int64)
-    blank = np.flatnonzero(is_missing(keys)[places])
-    codes[blank] = -1 - blank
-    return distinct(to_arrow(codes))[1].copy()
+    keys = as_numbers(tidy_ids(values))
+    if keys.type == pa.int64():
+        return distinct(keys)[1].copy()
+    found, codes = distinct(pc.utf8_lower(keys))
+    if (blank := is_missing(found)).any():
+        codes = distinct(to_arrow(np.where(blank[codes], -1 - np.arange(len(codes)), codes)))[1]
+    return codes.copy()
 
 
 def first_repeat(values: pa.Array) -> tuple[int, int] | None:
     """The two places of the first value to come a second time."""
+    values = as_numbers(values)
+    # Sorting millions of numbers takes a fraction of the time and memory of hashing them.
+    if values.type == pa.int64() and np.diff(np.sort(to_numpy(values))).all():
+        return None
     found, places = distinct(values)
     if len(found) == len(places):
         return None

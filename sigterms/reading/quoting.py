@@ -5,55 +5,75 @@ memory, and whatever the length of a note. Arrow's streaming reader needs that l
 and accepts a file that ends inside a quoted cell.
 """
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
 QUOTE, LF, CR = b'"\n\r'
 
 
-def quoted_spans(content: bytearray | memoryview, delimiter: str) -> tuple[np.ndarray, np.ndarray]:
-    """The opening and closing quote of each quoted cell. An unclosed one closes past the end.
+@dataclass(frozen=True)
+class Quoting:
+    """The places in ``data`` of every quote, and of those that open and close a cell.
 
-    ``content`` begins at the start of a row. A run of an even number of quotes changes nothing.
-    An odd run closes an open cell; otherwise it opens one, but only at the start of a cell.
+    ``data`` begins at the start of a row. A cell that is not closed closes past its end.
     """
-    data = np.frombuffer(content, np.uint8)
-    quotes = np.flatnonzero(data == QUOTE)
-    firsts = np.flatnonzero(np.diff(quotes, prepend=-2) > 1)
-    lengths = np.diff(firsts, append=len(quotes))
-    odd = lengths % 2 == 1
-    starts, lengths = quotes[firsts[odd]], lengths[odd]
-    may_open = _is_border(data[starts - 1], delimiter) | (starts == 0)
-    order = np.arange(len(starts))
-    since_outside = order - np.maximum.accumulate(np.where(may_open, -1, order))
-    opening = np.flatnonzero(since_outside % 2)
-    return starts[opening], np.append(starts + lengths - 1, len(data))[opening + 1]
 
+    data: np.ndarray
+    delimiter: str
+    quotes: np.ndarray
+    opens: np.ndarray
+    closes: np.ndarray
 
-def last_row_end(content: bytearray, delimiter: str) -> int:
-    """Just past the last line break outside quotes, or 0."""
-    opens, closes = quoted_spans(content, delimiter)
-    end = len(content) - content.endswith(b"\r")  # Its line feed may be still to come.
-    while True:
-        feed = content.rfind(b"\n", 0, end)
-        end = max(feed, content.rfind(b"\r", feed + 1, end))
-        span = np.searchsorted(opens, end) - 1
-        if span < 0 or closes[span] < end:
-            return end + 1
-        end = opens[span]
+    @classmethod
+    def of(cls, content: bytearray | memoryview, delimiter: str) -> Self:
+        """A run of an even number of quotes changes nothing. An odd run closes an open cell;
+        otherwise it opens one, but only at the start of a cell."""
+        data = np.frombuffer(content, np.uint8)
+        quotes = np.flatnonzero(data == QUOTE)
+        firsts = np.flatnonzero(np.diff(quotes, prepend=-2) > 1)
+        lengths = np.diff(firsts, append=len(quotes))
+        odd = lengths & 1 == 1
+        starts, lengths = quotes[firsts[odd]], lengths[odd]
+        may_open = _is_border(data[starts - 1], delimiter) | (starts == 0)
+        order = np.arange(len(starts))
+        since_outside = order - np.maximum.accumulate(np.where(may_open, -1, order))
+        opening = np.flatnonzero(since_outside & 1)
+        closes = np.append(starts + lengths - 1, len(data))[opening + 1]
+        return cls(data, delimiter, quotes, starts[opening], closes)
 
+    def before(self, end: int) -> Self:
+        """The same for the rows up to one that ends at ``end``."""
+        quotes, cells = self.quotes.searchsorted(end), self.opens.searchsorted(end)
+        places = self.quotes[:quotes], self.opens[:cells], self.closes[:cells]
+        return type(self)(self.data[:end], self.delimiter, *places)
 
-def runaway_quote(content: memoryview, delimiter: str) -> int | None:
-    """The first quote that would swallow rows: never closed, or closed lines later in mid-cell."""
-    data = np.frombuffer(content, np.uint8)
-    opens, closes = quoted_spans(content, delimiter)
-    inner = closes + 1 < len(data)
-    odd = np.flatnonzero(~_is_border(data[closes[inner] + 1], delimiter))
-    if len(odd):
-        breaks = np.flatnonzero((data == LF) | (data == CR))
-        spanning = odd[np.searchsorted(breaks, opens[odd]) < np.searchsorted(breaks, closes[odd])]
-        if len(spanning):
-            return int(opens[spanning[0]])
-    return int(opens[-1]) if len(opens) and closes[-1] == len(data) else None
+    def last_row_end(self, content: bytearray) -> int:
+        """Just past the last line break outside quotes, or 0. ``content`` starts as ``data`` does."""
+        end = len(content) - content.endswith(b"\r")  # Its line feed may be still to come.
+        while True:
+            feed = content.rfind(b"\n", 0, end)
+            end = max(feed, content.rfind(b"\r", feed + 1, end))
+            cell = np.searchsorted(self.opens, end) - 1
+            if cell < 0 or self.closes[cell] < end:
+                return end + 1
+            end = self.opens[cell]
+
+    def closed_early(self) -> np.ndarray:
+        """Which cells go on after their closing quote."""
+        following = self.data.take(self.closes + 1, mode="clip")
+        return (self.closes + 1 < len(self.data)) & ~_is_border(following, self.delimiter)
+
+    def runaway(self) -> int | None:
+        """The first quote that would swallow rows: never closed, or lines later in mid-cell."""
+        if (early := self.closed_early()).any():
+            breaks = np.flatnonzero((self.data == LF) | (self.data == CR))
+            spanning = early & (breaks.searchsorted(self.opens) < breaks.searchsorted(self.closes))
+            if spanning.any():
+                return int(self.opens[spanning.argmax()])
+        unclosed = len(self.opens) and self.closes[-1] == len(self.data)
+        return int(self.opens[-1]) if unclosed else None
 
 
 def _is_border(characters: np.ndarray, delimiter: str) -> np.ndarray:

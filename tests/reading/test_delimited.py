@@ -1,13 +1,15 @@
 import csv
 import gzip
 import io
+import random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sigterms.errors import SigtermsError
-from sigterms.reading import quoting, source
+from sigterms.reading import long_cells, source
+from sigterms.reading.quoting import Quoting
 from sigterms.reading.tables import open_table
 
 ROWS = [
@@ -163,4 +165,29 @@ def test_rows_end_where_the_csv_module_says(text):
         for end in range(1, len(text) + 1)
         if text[end - 1] == "\n" and list(csv.reader(io.StringIO(text[:end] + "z")))[-1] == ["z"]
     ]
-    assert quoting.last_row_end(bytearray(text.encode()), ",") == max(ends, default=0)
+    content = bytearray(text.encode())
+    assert Quoting.of(content, ",").last_row_end(content) == max(ends, default=0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_lifting_long_cells_changes_nothing(read, monkeypatch, seed):
+    rng = random.Random(seed)
+    pieces = ["a", "é", ",", '"', '""', "\n", "\r\n", " ", long_cells.MARK]
+
+    def cell():
+        if rng.random() < 0.02:
+            return long_cells.MARK
+        return "".join(rng.choices(pieces, k=rng.choice([0, 1, 3, 30])))
+
+    rows = [[str(number), cell(), cell()] for number in range(500)]
+    restored, put_back = [], long_cells.put_back
+    monkeypatch.setattr(source, "BATCH_BYTES", 300)
+    monkeypatch.setattr(long_cells, "LONG_BYTES", 1 + 5 * seed)
+    monkeypatch.setattr(
+        long_cells, "put_back", lambda *args: restored.append(put_back(*args)) or restored[-1]
+    )
+    assert read(as_text([ROWS[0], *rows]) + f'x,"{"a" * 99}"b,\n') == [
+        *rows,
+        ["x", "a" * 99 + "b", ""],
+    ]
+    assert any(restored) and not all(restored)

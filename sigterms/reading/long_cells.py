@@ -1,0 +1,59 @@
+"""Carrying long quoted cells past the CSV parser.
+
+The parser looks at each byte, and nearly all the bytes of a file of notes are in a few cells whose
+ends are known already. So it is given the rows with a mark in the place of each such cell.
+"""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sigterms.reading.arrays import strings, to_arrow, to_numpy
+from sigterms.reading.quoting import Quoting
+from sigterms.strings import Strings
+
+LONG_BYTES = 200
+MARK = "\x1a"
+
+
+def lift(quoting: Quoting) -> tuple[memoryview, pa.StringArray] | None:
+    """The rows with marks, and the texts that these stand for. None if that would save little."""
+    long = (quoting.closes - quoting.opens > LONG_BYTES) & ~quoting.closed_early()
+    data, opens, closes = quoting.data, quoting.opens[long], quoting.closes[long]
+    if 2 * (closes - opens).sum() <= len(data):
+        return None
+    # Each cell keeps its quotes and its first byte, which becomes the mark.
+    rows = _slices(data, np.append(0, closes), np.append(opens + 2, len(data)))
+    marked = rows.data.copy()
+    marked[rows.offsets[1:-1] - 1] = ord(MARK)
+
+    quotes = quoting.quotes
+    inside = opens.searchsorted(quotes) > closes.searchsorted(quotes, side="right")
+    doubles = quotes[inside][::2]
+    starts = np.sort(np.append(opens, doubles)) + 1
+    parts = _slices(data, starts, np.sort(np.append(closes, doubles)))
+    offsets = parts.offsets[np.append(starts.searchsorted(opens + 1), len(starts))]
+    return marked.data, Strings(parts.data, offsets).to_arrow().cast(pa.string())
+
+
+def put_back(columns: list[pa.StringArray], texts: pa.StringArray) -> list[pa.StringArray] | None:
+    """The columns with the texts for their marks. None if the file had such a mark of its own."""
+    marks = np.column_stack([to_numpy(pc.is_in(column, strings([MARK]))) for column in columns])
+    if marks.sum() != len(texts):
+        return None
+    places = marks.cumsum().reshape(marks.shape) - 1
+
+    def restored(column: pa.StringArray, marked: np.ndarray, place: np.ndarray) -> pa.StringArray:
+        if not marked.any():
+            return column
+        if marked.all() and len(column) == len(texts):
+            return texts
+        return pc.replace_with_mask(column, to_arrow(marked), texts.take(to_arrow(place[marked])))
+
+    return list(map(restored, columns, marks.T, places.T))
+
+
+def _slices(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Strings:
+    """A copy of some stretches of the data, which are in order and do not overlap."""
+    with_gaps = Strings(data, np.column_stack([starts, ends]).ravel()).to_arrow()
+    return Strings.from_arrow(with_gaps.take(to_arrow(np.arange(0, len(with_gaps), 2))))
