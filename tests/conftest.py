@@ -14,6 +14,8 @@ settings.load_profile("seeded")
 for name in ("SIGTERMS_URL", "SIGTERMS_WORKDIR"):
     os.environ.pop(name, None)
 os.environ["SIGTERMS_ENGINE"] = "embedded"
+# Tests run side by side, and idle threads that spin would slow them tenfold.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")

@@ -1,14 +1,18 @@
 """The ``sigterms`` command: its subcommands, and how a failure reaches the user."""
 
+import os
+import signal
 import sys
+from typing import Annotated
 
 import typer
 
+from sigterms import __version__
 from sigterms.cli.cohort import cohort
 from sigterms.cli.evaluate import evaluate
 from sigterms.cli.extract import extract
 from sigterms.cli.index import index
-from sigterms.cli.output import say
+from sigterms.cli.output import say, show
 from sigterms.cli.predict import predict
 from sigterms.cli.resample import resample
 from sigterms.errors import SigtermsError
@@ -23,20 +27,40 @@ for command in index, extract, evaluate, predict, cohort, resample:
     app.command()(command)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        show(f"sigterms {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def sigterms() -> None:
+def sigterms(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
     """Classify text with a rare class by its significant terms."""
 
 
 def main() -> None:
+    # Our own threads fill the cores. Those of BLAS would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that we tidy up.
     try:
         app(prog_name="sigterms")
     except SigtermsError as error:
-        say(f"Error: {error}")
-        sys.exit(1)
+        _fail(str(error))
+    except MemoryError:
+        _fail("The memory ran out. Use fewer notes, or a server (see --url).")
     except OSError as error:
+        # What standard output could not take must not fail again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         place = f" ({error.filename})" if error.filename else ""
-        say(f"Error: {error.strerror or error}{place}. Earlier results are unchanged.")
-        sys.exit(1)
+        _fail(f"{error.strerror or error}{place}. No file was left half-written.")
+
+
+def _fail(message: str) -> None:
+    say(f"Error: {message}")
+    sys.exit(1)

@@ -19,10 +19,11 @@ def say(message: str) -> None:
 
 def show(text: str = "") -> None:
     sys.stdout.write(text.translate(_CONTROLS) + "\n")
+    sys.stdout.flush()  # A closed pipe or a full disk must fail here, and not at exit.
 
 
 def show_json(content: dict[str, Any]) -> None:
-    sys.stdout.write(json.dumps(content, allow_nan=False) + "\n")
+    show(json.dumps(content, allow_nan=False))
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> None:

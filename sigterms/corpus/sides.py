@@ -104,8 +104,8 @@ def _overlap(facts: NoteFacts, returning: np.ndarray, choice: SplitChoice) -> in
     if not choice.allow_group_overlap:
         raise SigtermsError(
             f"The split column puts {count:,} patient(s) or group(s) on both sides, such as that "
-            f"of note {facts.ids[int(returning.argmax())]!r}, so a model could score by knowing them. "
-            "Mend the column, leave out --split, or give --allow-group-overlap."
+            f"of note {facts.ids[int(returning.argmax())]!r}, so a model could score by knowing "
+            "them. Mend the column, leave out --split, or give --allow-group-overlap."
         )
     return count
 

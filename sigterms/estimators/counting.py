@@ -60,7 +60,7 @@ class TermCountClassifier(ClassifierMixin, TermEstimator):
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """The shares, or for ``softmax`` the sums; of two classes, the second's less the first's."""
+        """The shares, or for ``softmax`` the sums; of two classes, the second less the first."""
         scores = self._scores(X)
         return (scores[:, 1] - scores[:, 0]).round(DECIMALS) if scores.shape[1] == 2 else scores
 

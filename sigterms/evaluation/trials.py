@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from sigterms import __version__
 from sigterms.errors import SigtermsError
@@ -44,11 +45,14 @@ class Trials:
     def prepare(self, jobs: Iterable[Job]) -> None:
         """Fit whichever of these are not fitted yet. Each fold chooses its own terms."""
         jobs = [job for job in dict.fromkeys(jobs) if job not in self._models]
+        if not jobs:
+            return
         fits = [(spec, part) for spec, count in jobs for part, _ in self.folds(count)]
         self.training.cache.fetch(*ordered_map(lambda fit: likely_columns(*fit), fits))
         # A model of all words fills the cores, and much of the memory, by itself.
         threads = int(any(spec.name in ALL_WORDS for spec, _ in jobs))
-        models = ordered_map(lambda fit: fit_model(*fit), fits, threads)
+        with threadpool_limits(1, "blas"):  # Its threads would only spin beside ours.
+            models = iter(list(ordered_map(lambda fit: fit_model(*fit), fits, threads)))
         for spec, count in jobs:
             self._models[spec, count] = [next(models) for _ in range(count)]
 
