@@ -33,31 +33,27 @@ class EngineChoice:
     notify: Callable[[str], None] = _ignore
 
 
-def engine_for_writing(
-    workdir: Workdir, choice: EngineChoice, compose_url: str = COMPOSE_URL
-) -> Engine:
+def engine_for_writing(workdir: Workdir, choice: EngineChoice) -> Engine:
     """The engine that ``index`` fills. A work folder on a server stays there unless told."""
     wanted, record = _wanted(choice), workdir.engine_record() or {}
     if wanted == "embedded":
         return EmbeddedEngine(workdir)
-    url = choice.url or record.get("url") or compose_url
-    compose_is_up = url == compose_url and _compose_is_up(url, choice)  # Waits if it is starting.
+    url = choice.url or record.get("url") or COMPOSE_URL
+    compose_is_up = url == COMPOSE_URL and _compose_is_up(url, choice)  # Waits if it is starting.
     if wanted == "auto" and "url" not in record and not compose_is_up:
         return EmbeddedEngine(workdir)
     index = choice.index or record.get("index") or f"sigterms-{workdir.id}"
     return _server(url, index, choice, workdir)
 
 
-def engine_for_reading(
-    workdir: Workdir, choice: EngineChoice, compose_url: str = COMPOSE_URL
-) -> Engine:
+def engine_for_reading(workdir: Workdir, choice: EngineChoice) -> Engine:
     """The engine that holds the work folder's corpus, or the index that the user names."""
     wanted = _wanted(choice)
     if choice.url and choice.index:
         return _server(choice.url, choice.index, choice, workdir)
     record: dict[str, Any] = workdir.engine_record() or {}
     if index := choice.index or record.get("index"):
-        return _server(choice.url or record.get("url") or compose_url, index, choice, workdir)
+        return _server(choice.url or record.get("url") or COMPOSE_URL, index, choice, workdir)
     if not record:
         other = ", or name the server's index with --index" if wanted == "elasticsearch" else ""
         raise SigtermsError(f"{workdir.path} holds no notes: run sigterms index first{other}.")

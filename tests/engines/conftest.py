@@ -3,12 +3,11 @@
 import json
 import os
 import threading
-from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from scripts.server import VERSIONS, Node
+from scripts.server import VERSIONS, free_port
 from sigterms.engines.choice import EngineChoice, engine_for_writing
 from sigterms.engines.server.connection import Connection
 from sigterms.workdir import Workdir
@@ -17,7 +16,7 @@ SECRETS = ("ELASTIC_PASSWORD", "ELASTIC_USERNAME", "ELASTIC_API_KEY", "ELASTIC_C
 
 
 def unavailable(reason):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    (pytest.fail if os.environ.get("SIGTERMS_TEST_REQUIRED") else pytest.skip)(reason)
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +24,18 @@ def no_secrets(monkeypatch):
     """The developer's own credentials stay out of the tests."""
     for name in SECRETS:
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(autouse=True)
+def compose_at(monkeypatch):
+    """Moves the address at which ``auto`` looks. Until a test names one, nothing listens there."""
+
+    def move(url):
+        monkeypatch.setattr("sigterms.engines.choice.COMPOSE_URL", url)
+        return url
+
+    move(f"http://127.0.0.1:{free_port()}")
+    return move
 
 
 @pytest.fixture(scope="session")
@@ -41,7 +52,7 @@ def server_url():
     except (docker.errors.DockerException, OSError):
         unavailable("no server: set SIGTERMS_TEST_URL, start Docker, or use scripts/server.py run")
     container = ElasticSearchContainer(f"elasticsearch:{VERSIONS['elasticsearch-9']}")
-    container.with_env("discovery.type", "single-node")
+    container.with_env("discovery.type", "single-node").with_env("cluster.name", "sigterms")
     container.with_env("ES_JAVA_OPTS", "-Xms512m -Xmx512m")
     with container:
         yield f"http://{container.get_container_host_ip()}:{container.get_exposed_port(9200)}"
@@ -53,15 +64,12 @@ def server(server_url):
     return Connection(server_url)
 
 
-@pytest.fixture(scope="module")
-def new_node():
-    """Makes nodes that a test may stop, of the shared server's kind unless told."""
+@pytest.fixture(scope="session")
+def kind():
+    """The kind of server of which a test may start, and stop, nodes of its own."""
     if not os.environ.get("SIGTERMS_TEST_KIND"):
         unavailable("needs nodes of its own: run the tests through scripts/server.py run")
-    with ExitStack() as nodes:
-        yield lambda kind=os.environ["SIGTERMS_TEST_KIND"], **options: nodes.enter_context(
-            Node(kind, **options)
-        )
+    return os.environ["SIGTERMS_TEST_KIND"]
 
 
 @pytest.fixture(scope="module")

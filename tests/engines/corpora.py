@@ -1,5 +1,6 @@
 """Corpora built by hand, and what any engine must say of them."""
 
+import csv
 import dataclasses
 from collections import Counter
 from itertools import pairwise
@@ -13,6 +14,7 @@ from sigterms.strings import Strings
 from sigterms.terms.scores import SCORES
 
 LONG_WORD = "é" * 20_000  # 40,000 bytes, over the limit of a keyword.
+SURNAME = "zabrowski"
 ODD_TERMS = [LONG_WORD, LONG_WORD + "s", "heart failure", "no_fever", "透析", "𠀀𠀁", '#1 "\\']
 
 
@@ -84,6 +86,28 @@ def large():
     common = random.integers(300 - 100 * labels[:, None], size=(size, 2))
     notes = [[f"u{i}", f"v{i // 4}", f"w{a}", f"w{b}", "the"] for i, (a, b) in enumerate(common)]
     return corpus_of(notes, labels, random.random(size) < 0.03)
+
+
+def write_notes(path, size=400, seed=0):
+    """A CSV of patients' notes with sections and negations, and a surname that must not show.
+
+    It is in every note of one often-readmitted patient, and once each in two other patients'.
+    """
+    random = np.random.default_rng(seed)
+    words = ["".join(random.choice(list("abcdefgh"), 5)) for _ in range(150)]
+    rows = [("subject_id", "readmit", "sex", "text")]
+    for row in range(size):
+        patient = 0 if row < 30 else row // 2
+        label = int(row < 34 or random.random() < 0.2)
+        pain = "chest pain" if random.random() < 0.15 + 0.6 * label else "no chest pain"
+        history = " ".join(random.choice(words[: 150 - 60 * label], 25))
+        name = SURNAME if row < 30 or row in (30, 32) else "patient"
+        text = f"History:\n{name} admission. {pain}. {history}\n\nFollowup:\nclinic{'ab'[label]}"
+        rows.append((patient, label, "FM"[patient % 2], text))
+    sides = ["split", *("test" if i >= 40 and i // 2 % 4 == 0 else "train" for i in range(size))]
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows((*row, side) for row, side in zip(rows, sides, strict=True))
+    return path
 
 
 def answers(engine, sizes=(25,), methods=tuple(SCORES), min_doc_count=3):

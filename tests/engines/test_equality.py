@@ -82,7 +82,6 @@ def test_on_one_shard_the_servers_buckets_are_the_answer(both, server, method):
     found = answers(engine, methods=[method])[method, 25][1]
     (request,) = [text for text in shown if "significant_terms" in text and "sí" in text]
     line, body = request.split("\n", 1)
-    assert json.loads(body)["aggs"]["terms"]["significant_terms"]["exclude"] == ["admission"]
     reply = server.request(*line.split(), json.loads(body))["aggregations"]["terms"]
     vocabulary, notes = engine.open().vocabulary, engine.open().notes
     assert reply["bg_count"] == (~notes.is_test).sum()
@@ -98,7 +97,7 @@ def test_on_one_shard_the_servers_buckets_are_the_answer(both, server, method):
 
 def test_on_one_shard_the_answer_comes_from_the_buckets(both):
     """Take the best bucket out of the reply, and it is gone from the answer."""
-    _, engine = both(corpora.with_empty_notes())
+    _, engine = both(corpora.awkward())
     corpus = engine.open()
     whole = engine.significant_terms(corpus, "chi_square", 5, 3)[1]
     search = corpus.search

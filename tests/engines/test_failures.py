@@ -24,7 +24,7 @@ def hurried(monkeypatch):
 
 @pytest.fixture
 def meddled(mock_server, server_url, new_engine, index):
-    """An engine whose requests pass through ``meddle(path, body, forward)`` once it has a corpus."""
+    """An engine with a corpus, whose requests pass through ``meddle(path, body, forward)``."""
 
     def make(meddle):
         def answer(method, path, headers, body):

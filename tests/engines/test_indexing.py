@@ -24,10 +24,8 @@ def test_one_index_stays_and_keeps_no_order_of_words(new_engine, server, index):
     for _ in range(2):
         engine.store(corpora.corpus_of(notes, [0, 1, 1], [False, True, False]))
     assert len(indexes(server, index)) == 1
-    hits = server.search(index, {"query": {"exists": {"field": "id"}}, "sort": "id"})["hits"][
-        "hits"
-    ]
-    assert [hit["_source"] for hit in hits] == [
+    hits = server.search(index, {"query": {"exists": {"field": "id"}}, "sort": "id"})["hits"]
+    assert [hit["_source"] for hit in hits["hits"]] == [
         {"id": 'nöte "0"', "label": "0", "split": "train", "terms": ["ate", "my", "zebra"]},
         {"id": 'nöte "1"', "label": "1", "split": "test"},
         {"id": 'nöte "2"', "label": "1", "split": "train", "terms": []},
@@ -86,6 +84,13 @@ def test_synthetic_notes_never_replace_real_ones(new_engine, server_url, index):
     engine = new_engine(server_url, index, replace=True)
     for synthetic in (True, True, False):
         engine.store(corpora.awkward(size=50, synthetic=synthetic))
+    with pytest.raises(SigtermsError, match="holds real notes"):
+        engine.check_writable(has_groups=True, synthetic=True)
+
+
+def test_synthetic_notes_never_take_over_a_work_folder(new_engine, server_url, index):
+    engine = new_engine(server_url, index)
+    engine.workdir.record_corpus("real notes in the embedded engine", synthetic=False)
     with pytest.raises(SigtermsError, match="holds real notes"):
         engine.check_writable(has_groups=True, synthetic=True)
 

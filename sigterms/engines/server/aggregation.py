@@ -20,8 +20,8 @@ ROUNDING = 1e-6
 TRAINING = {"term": {"split": "train"}}
 
 
-def request(label: str, method: str, size: int, min_doc_count: int, exclude: list[str]) -> dict:
-    """One class's training notes against all training notes."""
+def request(label: str, method: str, size: int, min_doc_count: int) -> dict[str, Any]:
+    """One class's training notes against all of them. Terms that all have are not indexed."""
     two_sided = method in ("chi_square", "mutual_information")
     aggregation = {
         "field": "terms",
@@ -35,9 +35,7 @@ def request(label: str, method: str, size: int, min_doc_count: int, exclude: lis
     return {
         "size": 0,
         "query": {"bool": {"filter": [TRAINING, {"term": {"label": label}}]}},
-        "aggs": {
-            "terms": {"significant_terms": aggregation | ({"exclude": exclude} if exclude else {})}
-        },
+        "aggs": {"terms": {"significant_terms": aggregation}},
     }
 
 
@@ -50,29 +48,27 @@ def significant_terms(
     class_sizes = np.bincount(corpus.notes.labels[~corpus.notes.is_test], minlength=len(classes))
     total, counts = int(class_sizes.sum()), corpus.class_counts
     background = counts.sum(axis=0)
-    # A term in every note has a chi-square of NaN, which scrambles the server's queue of terms.
-    everywhere = [keyword(corpus.vocabulary[i], i) for i in np.flatnonzero(background == total)]
     asked = min(size + SPARE_BUCKETS, MOST_BUCKETS)
 
     def of_class(label: int) -> Ranking:
         class_size = int(class_sizes[label])
-        body = request(keyword(classes[label], label), method, asked, min_doc_count, everywhere)
+        body = request(keyword(classes[label], label), method, asked, min_doc_count)
         buckets = corpus.search(body)["aggregations"]["terms"]["buckets"]
         in_class = counts[[label]].toarray()[0]
 
         def rank(doc_counts: np.ndarray, bg_counts: np.ndarray) -> Ranking:
-            return rank_terms(method, doc_counts, class_size, bg_counts, total, min_doc_count)[
-                :size
-            ]
+            return rank_terms(method, doc_counts, class_size, bg_counts, total, min_doc_count)
 
+        complete = rank(in_class, background)
         if corpus.shards == 1:  # A shard of several reports on its own candidates alone.
             columns, doc_counts, bg_counts = _read(buckets, corpus)
             served = rank(doc_counts, bg_counts)
             served = replace(served, columns=columns[served.columns])
             exact = (doc_counts == in_class[columns]) & (bg_counts == background[columns])
-            if exact.all() and (len(buckets) < asked or _clear_of_cut(served, size, buckets)):
-                return served
-        return rank(in_class, background)
+            whole = len(served) == len(complete) or _clear_of_cut(served, size, buckets)
+            if exact.all() and whole:
+                return served[:size]
+        return complete[:size]
 
     return list(ordered_map(of_class, range(len(classes)), threads=2))
 
@@ -87,4 +83,4 @@ def _read(buckets: list[dict[str, Any]], corpus: ServerCorpus) -> np.ndarray:
 
 def _clear_of_cut(served: Ranking, size: int, buckets: list[dict[str, Any]]) -> bool:
     """Whether every term that the server left out scores below all that are kept."""
-    return len(served) == size and buckets[-1]["score"] < served.scores[-1] * (1 - ROUNDING)
+    return len(served) >= size and buckets[-1]["score"] < served.scores[size - 1] * (1 - ROUNDING)

@@ -17,7 +17,10 @@ from sigterms.errors import SigtermsError
 
 FIRST_TIMEOUT = 8.0
 """Seconds for a server to show that it is there at all. After that it may take its time."""
+BULK_TIMEOUT = 60.0
 TIMEOUT = 600.0
+SERVER_WAIT = "5s"
+"""How long the server may wait for a missing master or shard. Left to itself, up to a minute."""
 PAUSES = (0.2, 0.4, 0.8, 1.6, 3.2, 6.4)
 """Seconds before each new try at a server that is too busy."""
 
@@ -116,7 +119,7 @@ class Connection:
                 body=body,
                 headers=headers,
                 max_retries=0,  # A bulk request that was cut off may have been carried out.
-                request_timeout=self._timeout,
+                request_timeout=min(self._timeout, BULK_TIMEOUT) if bulk else self._timeout,
             )
         except elasticsearch.SSLError:
             raise SigtermsError(
@@ -126,6 +129,7 @@ class Connection:
         except elasticsearch.SerializationError:
             raise self.not_a_server() from None
         except elasticsearch.TransportError:
+            self._timeout = FIRST_TIMEOUT
             raise Unreachable(
                 f"The server at {self.url} does not answer. Start it (docker compose up), or check "
                 "the address and whether it needs https://. To work without a server, index with "
@@ -157,8 +161,6 @@ class Connection:
                 "Start all its nodes, and try again."
             )
         else:
-            problem = (
-                f"refused a request ({kind}{f': {reason[:200]}' if quote and reason else ''})."
-            )
-            problem += " Check the address, and the server's log."
+            detail = f"{kind}: {reason[:200]}" if quote and reason else kind
+            problem = f"refused a request ({detail}). Check the address, and the server's log."
         return Refused(f"The server at {self.url} {problem}", status)

@@ -20,9 +20,8 @@ MOST_THREADS = 4
 
 def check_whole(connection: Connection, index: str, stamp: Stamp) -> None:
     """Refuse an index unless every shard answers and every document is there."""
-    found = connection.search(index, {"size": 0, "track_total_hits": True})["hits"]["total"][
-        "value"
-    ]
+    hits = connection.search(index, {"size": 0, "track_total_hits": True})["hits"]
+    found = hits["total"]["value"]
     if not stamp.documents or found != stamp.documents:
         raise SigtermsError(
             f"The index {stamp.alias} is damaged: it has {found:,} documents, not "

@@ -21,11 +21,7 @@ def is_compose_cluster(url: str, notify: Callable[[str], None]) -> bool:
     connection, deadline, waiting = Connection(url), time.monotonic() + PATIENCE, False
     while time.monotonic() < deadline:
         try:
-            about = _about(connection)
-            if about.get("cluster_name") != CLUSTER_NAME:
-                return False
-            if about.get("cluster_uuid") != "_na_":  # Until then it has no master.
-                return True
+            return _health(connection).get("cluster_name") == CLUSTER_NAME
         except Unreachable:
             if _speaks_tls(url):
                 return False
@@ -48,15 +44,14 @@ def is_compose_cluster(url: str, notify: Callable[[str], None]) -> bool:
     )
 
 
-def _about(connection: Connection, page: str = "/", anonymous: bool = True) -> dict[str, Any]:
-    """The cluster's name. The server gets credentials only if it asks for them."""
+def _health(connection: Connection) -> dict[str, Any]:
+    """Answered once the cluster has a master. The server gets credentials only if it asks."""
+    page = "/_cluster/health?master_timeout=1s"
     try:
-        return connection.request("GET", page, anonymous=anonymous)
+        return connection.request("GET", page, anonymous=True)
     except Refused as refusal:
-        if refusal.status == 401 and anonymous and connection.has_credentials:
-            return _about(connection, page, anonymous=False)
-        if refusal.status == 405 and page == "/":  # A minimal node has no front page.
-            return _about(connection, "/_cluster/health?master_timeout=1s", anonymous)
+        if refusal.status == 401 and connection.has_credentials:
+            return connection.request("GET", page)
         raise
 
 

@@ -3,12 +3,16 @@
 import json
 from base64 import b64encode
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
+from scipy import sparse
 
 from sigterms.corpus.base import Block, Corpus
 from sigterms.engines.server.layout import keyword
 from sigterms.engines.server.packing import Arrays, fact_arrays, matrix_arrays, pack
+from sigterms.strings import Strings
 
 PIECE_BYTES = 2**20
 
@@ -20,10 +24,15 @@ class Documents:
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
-        self._labels = [_quoted(name, i) for i, name in enumerate(corpus.info.classes)]
+        self._labels = [_quoted(name, i).encode() for i, name in enumerate(corpus.info.classes)]
+        # A term in every training note has a chi-square of NaN, which scrambles the server's queue
+        # of terms. A query could ``exclude`` it, but would then take twice as long.
+        searchable = corpus.class_counts.sum(axis=0) < (~corpus.notes.is_test).sum()
         # Each term is escaped once here, not once for each note that has it.
-        self._terms = np.empty(len(corpus.vocabulary), object)
-        self._terms[:] = [_quoted(term, i) for i, term in enumerate(corpus.vocabulary)]
+        self._terms = Strings.of(
+            f"{_quoted(term, i)}," if searchable[i] else ""
+            for i, term in enumerate(corpus.vocabulary)
+        ).to_arrow()
 
     def of_corpus(self) -> Iterator[bytes]:
         """What is known of the corpus as a whole."""
@@ -34,19 +43,27 @@ class Documents:
         """A block's counts, and its notes. Only training notes' terms can be searched."""
         rows, counts = block
         yield from _pieces(f"counts-{number}", matrix_arrays(counts) | {"rows": rows})
-        notes, starts = self._corpus.notes, counts.indptr.tolist()
-        for i, (row, name) in enumerate(zip(rows.tolist(), notes.ids.take(rows), strict=True)):
+        notes, lists = self._corpus.notes, self._term_lists(counts)
+        for row, name, terms in zip(rows.tolist(), notes.ids.take(rows), lists, strict=True):
             facts = _to_json(name).encode(), self._labels[notes.labels[row]]
             if notes.is_test[row]:
                 yield b'{"index":{}}\n{"id":%b,"label":%b,"split":"test"}\n' % facts
             else:
-                terms = b",".join(self._terms[counts.indices[starts[i] : starts[i + 1]]].tolist())
                 line = b'{"index":{}}\n{"id":%b,"label":%b,"split":"train","terms":[%b]}\n'
                 yield line % (*facts, terms)
 
+    def _term_lists(self, counts: sparse.csr_array) -> Iterator[bytes]:
+        """Each note's searchable terms, quoted and with commas between them."""
+        columns = [None, pa.py_buffer(counts.indices.astype(np.int64))]
+        terms = Strings.from_arrow(
+            self._terms.take(pa.Array.from_buffers(pa.int64(), counts.nnz, columns))
+        )
+        for start, end in pairwise(terms.offsets[counts.indptr].tolist()):
+            yield terms.data[start:end].tobytes()[:-1]
 
-def _quoted(word: str, number: int) -> bytes:
-    return _to_json(keyword(word, number)).encode()
+
+def _quoted(word: str, number: int) -> str:
+    return _to_json(keyword(word, number))
 
 
 def _pieces(name: str, arrays: Arrays) -> Iterator[bytes]:

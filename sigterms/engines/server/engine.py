@@ -9,7 +9,7 @@ from typing import Any
 from sigterms.corpus.base import Corpus, MemoryCorpus
 from sigterms.engines.base import Engine
 from sigterms.engines.server import aggregation
-from sigterms.engines.server.connection import Connection, Refused
+from sigterms.engines.server.connection import SERVER_WAIT, Connection, Refused
 from sigterms.engines.server.corpus import ServerCorpus, check_whole
 from sigterms.engines.server.layout import FIELDS, Stamp, raw_stamp
 from sigterms.engines.server.loading import Loader
@@ -20,6 +20,7 @@ from sigterms.workdir import Workdir
 
 # No wildcard, comma, slash or leading _ or dot: a name must never reach another index or an API.
 INDEX_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,199}")
+SLICING = "index.search.concurrent_segment_search.mode"
 
 
 @dataclass
@@ -47,6 +48,8 @@ class ServerEngine(Engine):
 
     def check_writable(self, *, has_groups: bool, synthetic: bool) -> None:
         self._replaceable(synthetic)
+        if synthetic and self.workdir.current().get("synthetic") is False:
+            raise _real_notes(str(self.workdir.path))
         if has_groups and not synthetic and not self.open_server and self._lets_anyone_in():
             raise SigtermsError(
                 f"These notes have a patient or group column, and the server at "
@@ -98,8 +101,9 @@ class ServerEngine(Engine):
 
     def _describe(self, pattern: str) -> dict[str, Any]:
         """The aliases, mappings and settings of each index that a name leads to."""
+        target = f"/{pattern}?expand_wildcards=all&master_timeout={SERVER_WAIT}"
         try:
-            found = self.connection.request("GET", f"/{pattern}?expand_wildcards=all")
+            found = self.connection.request("GET", target)
         except Refused as refusal:
             if refusal.status == 404:
                 return {}
@@ -122,10 +126,7 @@ class ServerEngine(Engine):
             if stamp is None or stamp.alias != self.index:
                 raise self._foreign()
             if synthetic and not stamp.info.synthetic:
-                raise SigtermsError(
-                    f"The index {self.index} holds real notes, which the synthetic ones never "
-                    "replace. Name a file to index, or use another --workdir or --index."
-                )
+                raise _real_notes(f"The index {self.index}")
             if stamp.owner != self.workdir.id and not self.replace:
                 raise SigtermsError(
                     f"Another work folder filled the index {self.index}. "
@@ -145,9 +146,7 @@ class ServerEngine(Engine):
         """Create and load an index. Returns the alias through which it was loaded."""
         request, loading = self.connection.request, f"{name}-loading"
         stamp = Stamp(self.index, self.workdir.id, corpus.info)
-        mappings = {"dynamic": "strict", "properties": FIELDS} | stamp.to_meta()
-        body = {"settings": self._settings(), "mappings": mappings, "aliases": {loading: {}}}
-        if not request("PUT", f"/{name}", body)["shards_acknowledged"]:
+        if not self._create(name, stamp, loading)["shards_acknowledged"]:
             raise SigtermsError(
                 f"The server at {self.connection.url} found no place for a new index. "
                 "Check that its disk is not nearly full."
@@ -159,19 +158,26 @@ class ServerEngine(Engine):
         check_whole(self.connection, name, stamp)
         return loading
 
-    def _settings(self) -> dict[str, Any]:
+    def _create(self, name: str, stamp: Stamp, alias: str) -> dict[str, Any]:
+        mappings = {"dynamic": "strict", "properties": FIELDS} | stamp.to_meta()
         settings = {
             "number_of_shards": self.shards or 1,
             "number_of_replicas": 0,
             "refresh_interval": -1,  # It is written once, and refreshed then.
         }
-        version: dict[str, Any] = {}
-        with suppress(Refused):  # A user may have rights to the index alone.
-            version = self.connection.request("GET", "/").get("version", {})
-        if version.get("distribution") == "opensearch" and int(version["number"].split(".")[0]) > 2:
-            # It would search one shard in slices, each with its own candidates, like many shards.
-            settings["search.concurrent_segment_search.mode"] = "none"  # type: ignore[assignment]
-        return settings
+
+        def create(more: dict[str, str]) -> dict[str, Any]:
+            body = {"settings": settings | more, "mappings": mappings, "aliases": {alias: {}}}
+            return self.connection.request("PUT", f"/{name}", body)
+
+        try:
+            # OpenSearch would search a shard in slices, each with its own candidates.
+            return create({SLICING: "none"})
+        except Refused as refusal:
+            # Asking first which server this is would need rights to the whole cluster.
+            if SLICING not in str(refusal):
+                raise
+        return create({})
 
     def _sweep(self) -> None:
         """Delete what this work folder's interrupted runs left under this name."""
@@ -184,4 +190,11 @@ class ServerEngine(Engine):
 
     def _delete(self, name: str) -> None:
         with suppress(SigtermsError):  # The next index that succeeds will sweep it away.
-            self.connection.request("DELETE", f"/{name}")
+            self.connection.request("DELETE", f"/{name}?master_timeout={SERVER_WAIT}")
+
+
+def _real_notes(place: str) -> SigtermsError:
+    return SigtermsError(
+        f"{place} holds real notes, which the synthetic ones never replace. "
+        "Name a file to index, or use another --workdir."
+    )

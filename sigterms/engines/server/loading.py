@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from sigterms.corpus.base import Corpus
-from sigterms.engines.server.connection import Connection, attempts, is_busy
+from sigterms.engines.server.connection import SERVER_WAIT, Connection, attempts, is_busy
 from sigterms.engines.server.documents import Documents
 from sigterms.engines.server.packing import small_blocks
 from sigterms.errors import SigtermsError
@@ -20,7 +20,10 @@ class Loader:
 
     def __init__(self, connection: Connection, alias: str) -> None:
         self._connection = connection
-        self._target = f"/{alias}/_bulk?require_alias=true&filter_path=items.*.status,items.*.error"
+        self._target = (
+            f"/{alias}/_bulk?require_alias=true&timeout={SERVER_WAIT}"
+            "&filter_path=items.*.status,items.*.error"
+        )
         self._failure: SigtermsError | None = None
 
     def load(self, corpus: Corpus, progress: Progress) -> tuple[int, int]:

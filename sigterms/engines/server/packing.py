@@ -1,6 +1,6 @@
 """A corpus as named arrays, and arrays as compressed bytes."""
 
-import io
+import json
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,18 +19,26 @@ BLOCK_NOTES = 10_000
 
 
 def pack(arrays: Arrays) -> bytes:
-    """NumPy's ``.npz``, in Zstandard."""
-    plain, packed = io.BytesIO(), pa.BufferOutputStream()
-    np.savez(plain, **arrays)  # type: ignore[arg-type]
+    """A line of JSON that lists the arrays, and then their bytes, all in Zstandard.
+
+    Not ``.npz``: NumPy reads that with ``ast``, which fails on threads in some releases of Python.
+    """
+    layout = [[name, array.dtype.str, len(array)] for name, array in arrays.items()]
+    packed = pa.BufferOutputStream()
     with pa.CompressedOutputStream(packed, "zstd") as stream:
-        stream.write(plain.getbuffer())
+        stream.write(json.dumps(layout).encode() + b"\n")
+        for array in arrays.values():
+            stream.write(array.tobytes())
     return packed.getvalue().to_pybytes()
 
 
 def unpack(packed: bytes) -> Arrays:
     plain = pa.CompressedInputStream(pa.BufferReader(packed), "zstd").read()
-    with np.load(io.BytesIO(plain), allow_pickle=False) as arrays:
-        return dict(arrays)
+    arrays, position = {}, plain.index(b"\n") + 1
+    for name, kind, length in json.loads(plain[:position]):
+        arrays[name] = np.frombuffer(plain, kind, length, position).copy()  # Aligned, writable.
+        position += arrays[name].nbytes
+    return arrays
 
 
 def small_blocks(corpus: Corpus) -> Iterator[Block]:

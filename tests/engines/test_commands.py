@@ -1,0 +1,125 @@
+"""The commands, as a user runs them on a real server, beside the embedded engine."""
+
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from scripts.server import free_port
+from sigterms.cli.app import app
+from sigterms.terms.scores import SCORES
+from tests.engines import corpora
+
+SPLIT = "--split", "split", "--keep-columns", "sex"
+
+
+@pytest.fixture
+def notes(tmp_path):
+    return corpora.write_notes(tmp_path / "notes.csv")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs a command in this process, in the named work folder, with no engine set."""
+    monkeypatch.delenv("SIGTERMS_ENGINE")
+
+    def run(folder, *args):
+        arguments = [*args, "--workdir", tmp_path / folder, "--json"]
+        done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return json.loads(done.stdout.replace(str(tmp_path / folder), "WORKDIR"))
+
+    return run
+
+
+def test_no_flags_beside_the_compose_cluster(run, compose_at, server, prefix, tmp_path):
+    (tmp_path / "server").mkdir()
+    name = prefix.removeprefix("sigterms-")  # So that the default index is cleared away too.
+    (tmp_path / "server/id.json").write_text(json.dumps({"format": 1, "id": name}))
+    assert run("embedded", "index")["engine"] == "embedded"
+    compose_at(server.url)
+    stored = run("server", "index")
+    assert (stored["engine"], stored["index"]) == ("elasticsearch", prefix)
+    for command in ("extract", "--method", "chi_square"), ("evaluate", "--vocab", 25):
+        assert run("server", *command) == run("embedded", *command)
+    assert not (tmp_path / "server/corpus.bin").exists()
+
+
+@pytest.mark.parametrize("shards", [1, 3, 5])
+def test_an_empty_work_folder_gets_the_embedded_figures(run, notes, server, index, shards):
+    where = "--url", server.url, "--index", index
+    run("embedded", "index", notes, *SPLIT)
+    run("first", "index", notes, *SPLIT, *where, "--shards", shards, "--open-server")
+    for method in SCORES:
+        extract = "extract", "--method", method
+        assert run("second", *extract, *where) == run("embedded", *extract)
+        evaluate = "evaluate", "--method", method, "--models", "count_linear,logistic"
+        assert run(f"empty-{method}", *evaluate, *where) == run("embedded", *evaluate)
+    evaluate = "evaluate", "--method", "jlh", "--models", "all", "--cv", 3, "--by", "sex"
+    assert run("empty", *evaluate, *where) == run("embedded", *evaluate)
+
+
+def test_the_tokenisers_options_reach_the_server_and_the_model(run, notes, server, index, tmp_path):
+    where = "--url", server.url, "--index", index
+    options = *SPLIT, "--phrases", "--negation", "--drop-sections", "followup"
+    run("embedded", "index", notes, *options)
+    run("first", "index", notes, *options, *where, "--open-server")
+    tables = run("empty", "extract", *where)
+    assert tables == run("embedded", "extract")
+    terms = {label: {row["term"] for row in rows} for label, rows in tables["classes"].items()}
+    assert "chest pain" in terms["1"] and "no_pain" in terms["0"]
+    assert "clinicb" not in terms["1"]
+    assert run("empty", "evaluate", *where) == run("embedded", "evaluate")
+    served, embedded = ((tmp_path / f / "model.json").read_text() for f in ("empty", "embedded"))
+    assert served == embedded and "followup" in served
+
+
+@pytest.mark.parametrize("shards", [1, 3])
+def test_one_patients_surname_is_in_no_output(run, notes, server, index, tmp_path, shards):
+    where = "--url", server.url, "--index", index
+    run("careless", "index", notes, *SPLIT, *where, "--no-group")
+    assert corpora.SURNAME in str(run("careless", "extract"))
+    run("work", "index", notes, *SPLIT, *where, "--shards", shards, "--replace", "--open-server")
+    outputs = [run("work", "extract", "--method", method) for method in SCORES]
+    outputs += [run("work", "evaluate", "--models", "all", "--save", "full")]
+    outputs += [path.read_bytes() for path in (tmp_path / "work").rglob("*.*")]
+    assert corpora.SURNAME not in str(outputs)
+
+
+def test_show_query_prints_every_request_for_kibana(cli, notes, server, index, mock_server):
+    cli("index", notes, "--no-group", "--url", server.url, "--index", index)
+    sent = []
+
+    def forward(method, path, headers, body):
+        sent.append((f"{method} {path}", json.loads(body) if body else None))
+        return 200, server.request(method, path, sent[-1][1])
+
+    done = cli("extract", "--show-query", "--json", "--url", mock_server(forward))
+    assert json.loads(done.stdout)["classes"]["1"]
+    assert done.stderr.count('"significant_terms"') == 2
+    assert sum(line.startswith(("GET /", "POST /")) for line in done.stderr.split("\n")) == len(
+        sent
+    )
+    for line, body in sent:
+        assert (f"{line}\n{json.dumps(body, indent=2)}\n" if body else f"{line}\n") in done.stderr
+    assert '"background_filter"' in cli("extract", "--show-query").stdout
+
+
+def test_patients_notes_are_refused_an_open_server(cli, notes, server, index):
+    assert "--open-server" in cli.refusal("index", notes, "--url", server.url, "--index", index)
+    assert server.request("GET", f"/{index}*") == {}
+
+
+def test_a_server_that_is_down_leaves_the_work_folder_as_it_was(cli, notes):
+    cli("index", notes)
+    before = cli.json("extract")
+    assert "does not answer" in cli.refusal("index", notes, "--url", f"127.0.0.1:{free_port()}")
+    assert cli.json("extract") == before
+
+
+def test_the_server_route_imports_no_data_frames(cli, notes, server, index):
+    where, profile = ("--url", server.url, "--index", index), {"PYTHONPROFILEIMPORTTIME": "1"}
+    for command in ("index", notes, "--no-group"), ("extract",), ("evaluate",):
+        lines = cli(*command, *where, env=profile).stderr.splitlines()
+        imported = {line.rpartition("|")[2].strip() for line in lines}
+        assert "elasticsearch" in imported and not {"pandas", "sklearn"} & imported
