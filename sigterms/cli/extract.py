@@ -40,10 +40,10 @@ def extract(
     classes = dict(zip(corpus.info.classes, tables, strict=True))
 
     settings = {"method": method, "size": size, "min_doc_count": min_doc_count}
-    folder.save_result("extract", settings, corpus.info.fingerprint)
     out = out or folder.path / "terms.csv"
     rows = [{"label": label, **row} for label, table in classes.items() for row in table]
     write_csv(out, rows, ["label", *COLUMNS])
+    folder.save_result("extract", settings, corpus.info.fingerprint)
     if as_json:
         about = {"fingerprint": corpus.info.fingerprint, "synthetic": corpus.info.synthetic}
         show_json(settings | about | {"classes": classes})
