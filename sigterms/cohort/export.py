@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from sigterms.cohort.settings import TABLE_NAMES, CohortSettings
 from sigterms.errors import SigtermsError
 from sigterms.reading.columns import first_column, name_key
@@ -71,6 +73,14 @@ class Export:
     def present(self, table: Table, role: str) -> list[str]:
         found = (first_column(table.names, [name]) for name in self._names(role))
         return list(dict.fromkeys(filter(None, found)))
+
+    def check_linked(self, table: Table, name: str, places: np.ndarray) -> None:
+        """Refuse a table that has no id in common with the stays, as ``places_in`` found."""
+        if not (places >= 0).any():
+            raise SigtermsError(
+                f"No {name!r} in {table.path} is also in {self.stays.path}. Check that both come "
+                "from the same export and spell their ids alike, and see --id and --group."
+            )
 
     def _names(self, role: str) -> list[str]:
         return list(self._settings.columns.get(role) or USUAL_COLUMNS[role].split())

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from sigterms.errors import SigtermsError
 from sigterms.reading import identifiers
-from sigterms.reading.arrays import distinct, to_arrow, to_numpy
+from sigterms.reading.arrays import distinct, matches, to_arrow, to_numpy
 from sigterms.reading.dates import order_shown, read_dates
 from sigterms.reading.labels import label_key
 
@@ -27,6 +27,12 @@ class Fields:
     def ids(self, name: str) -> pa.Array:
         ids = identifiers.tidy_ids(self.values[name])
         self.refuse_blanks(identifiers.is_missing(ids), name)
+        if (rounded := matches(ids, r"\d([.,]\d+)?e\+\d+")).any():
+            raise SigtermsError(
+                f"{self.where(int(rounded.argmax()))}: {name!r} is written like 1.23E+11, as a "
+                "spreadsheet rounds a long number, so that different ids may now be the same. "
+                "Export the column again as text."
+            )
         return ids
 
     def dates(self, names: Sequence[str], order: str | None) -> list[np.ndarray]:
@@ -47,9 +53,8 @@ class Fields:
 def fits(values: pa.Array, pattern: str) -> np.ndarray:
     """Which values of a column of categories match the pattern, in any letter case or spacing."""
     found, places = distinct(values)
-    return np.array([bool(re.fullmatch(pattern, label_key(v))) for v in found.to_pylist()], bool)[
-        places
-    ]
+    fitting = [bool(re.fullmatch(pattern, label_key(value))) for value in found.to_pylist()]
+    return np.array(fitting, bool)[places]
 
 
 def any_of(categories: Sequence[str]) -> str:
@@ -64,6 +69,10 @@ def places_in(ids: pa.Array, known: pa.Array) -> np.ndarray:
 
 def day_of(times: np.ndarray) -> np.ndarray:
     return times.astype("datetime64[D]").astype("datetime64[s]")
+
+
+def is_dates_alone(times: np.ndarray) -> bool:
+    return not (times > day_of(times)).any()
 
 
 def latest_meant(times: np.ndarray) -> np.ndarray:

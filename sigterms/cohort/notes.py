@@ -19,6 +19,7 @@ from sigterms.reading.arrays import is_empty, to_arrow, to_numpy, whole
 from sigterms.reading.columns import first_column
 from sigterms.reading.dates import NAT
 from sigterms.reading.identifiers import tidy_ids
+from sigterms.reading.labels import YES
 from sigterms.strings import Strings
 
 BATCH_BYTES = 8 << 20
@@ -27,7 +28,7 @@ _SUMMARY = (
     r"ds|ad|addendum|discharge|.*discharge.?(summary|summaries|note|letter|report|addendum).*"
 )
 _ADDENDUM = r"ad|.*addendum.*"
-_ERROR = r"1([.,]0+)?|y|yes|true"
+_ERROR = f"{YES}|y|t"
 
 
 class Tally:
@@ -78,7 +79,7 @@ class NoteTable:
 
     def __init__(self, export: Export, settings: CohortSettings, notices: list[str]) -> None:
         self._table = table = export.notes
-        self._stays_path = export.stays.path
+        self._export = export
         self._settings = settings
         self._stay, self._text = export.column(table, "id"), export.column(table, "text")
         self._dates = export.columns(table, "note-date")
@@ -158,8 +159,8 @@ class NoteTable:
                 part.append(batch[name])
         if not total:
             raise SigtermsError(
-                f"{self._table.path} has a header but no notes. MIMIC's open demo comes without "
-                "them: use the full download, or name another table with --notes FILE."
+                f"{self._table.path} has a header but no notes. Export it again, or name another "
+                "table with --notes FILE. MIMIC's open demo has none: use the full download."
             )
         values = {name: whole(pa.chunked_array(part)) for name, part in parts.items()}
         self._check_some_are_left(tally, total, values[self._stay], stays)
@@ -184,11 +185,8 @@ class NoteTable:
                 f"No {self._types[0]!r} in {self._table.path} is {sought}. Name the types to "
                 "keep with --note-types, or give --note-types all."
             )
-        if len(ids) and (places_in(ids, stays.ids) < 0).all():
-            raise SigtermsError(
-                f"No {self._stay!r} in {self._table.path} is that of a stay in "
-                f"{self._stays_path}. Check that both come from the same export, and see --id."
-            )
+        if len(ids):
+            self._export.check_linked(self._table, self._stay, places_in(ids, stays.ids))
 
 
 def _ranks(values: pa.Array) -> np.ndarray:

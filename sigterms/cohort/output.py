@@ -1,6 +1,5 @@
 """Writing the cohort: one row for each stay, as CSV or Parquet."""
 
-import gzip
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain
@@ -9,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from isal import igzip
 
 from sigterms.cohort.notes import ChosenNotes
 from sigterms.cohort.stays import Stays
@@ -60,7 +60,7 @@ def write_rows(path: Path, batches: Iterator[pa.RecordBatch]) -> None:
             from pyarrow.csv import CSVWriter, WriteOptions
 
             zipped = path.suffix.lower() == ".gz"
-            stream = stack.enter_context(gzip.GzipFile("", "wb", 1, file, 0)) if zipped else file
+            stream = stack.enter_context(igzip.GzipFile("", "wb", 1, file, 0)) if zipped else file
             stream.write(",".join(first.schema.names).encode() + b"\n")
             writer = CSVWriter(
                 stream, first.schema, write_options=WriteOptions(include_header=False)

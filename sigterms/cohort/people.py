@@ -21,6 +21,7 @@ Subgroups = dict[str, tuple[list[str], np.ndarray]]
 
 class People:
     def __init__(self, export: Export, settings: CohortSettings) -> None:
+        self._export = export
         self._order = settings.date_order
         self._table = table = export.patients
         self._own = {r: found[0] for r in _ROLES if (found := export.present(export.stays, r))}
@@ -46,6 +47,7 @@ class People:
             names = self._joined
             fields = Fields(self._table.read(list(names.values())), self._table.where)
             places = places_in(patient_ids, tidy_ids(fields.values[names["group"]]))
+            self._export.check_linked(self._table, names["group"], places)
             subgroups = self._subgroups(fields, names, places, admitted)
             if "death" in names:
                 death = np.append(fields.dates([names["death"]], self._order)[0], NAT)[places]

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 OUTCOMES = ("hospital", "icu")
-PLANNED = ("elective", "surgical same day admission", "planned", "scheduled")
 
 TABLE_NAMES = {
     "stays": ("admissions", "stays", "encounters", "visits"),

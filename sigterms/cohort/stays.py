@@ -6,18 +6,27 @@ import numpy as np
 import pyarrow as pa
 
 from sigterms.cohort.export import Export
-from sigterms.cohort.fields import Fields, any_of, fits, latest_meant, places_in
+from sigterms.cohort.fields import (
+    Fields,
+    any_of,
+    day_of,
+    fits,
+    is_dates_alone,
+    latest_meant,
+    places_in,
+)
 from sigterms.cohort.people import People
-from sigterms.cohort.settings import PLANNED, CohortSettings
+from sigterms.cohort.settings import CohortSettings
 from sigterms.errors import SigtermsError
 from sigterms.reading import identifiers
 from sigterms.reading.arrays import matches
 from sigterms.reading.dates import NAT
-from sigterms.reading.labels import MISSING, read_levels
+from sigterms.reading.labels import MISSING, NO, YES, read_levels
 from sigterms.reading.tables import Table
 
-_DIED = r"1([.,]0+)?|y|yes|t|true|.*\b(died|dead|death|deceased|expired)\b.*"
-_LIVED = rf"0([.,]0+)?|n|no|f|false|alive|{any_of(sorted(MISSING))}"
+_DIED = rf"{YES}|y|t|.*\b(died|dead|death|deceased|expired)\b.*"
+_LIVED = rf"{NO}|n|f|alive|{any_of(sorted(MISSING))}"
+_PLANNED = r"(elective|planned|scheduled|surgical same day admission)\b.*"
 _LIKE_A_DATE = r".*\d{4}.*|\s*\d+[-/. ]\w+[-/. ]\d+.*"
 
 
@@ -54,11 +63,11 @@ def read_stays(export: Export, settings: CohortSettings, notices: list[str]) -> 
     dated = [name for name in deaths if matches(fields.values[name].unique(), _LIKE_A_DATE).any()]
     admitted, discharged, *death_dates = fields.dates([*times, *dated], settings.date_order)
     fields.refuse_blanks(np.isnat(admitted), times[0])
+    if is_dates_alone(admitted) or is_dates_alone(discharged):
+        admitted, discharged = day_of(admitted), day_of(discharged)  # Or day 30 would be cut short.
     death = np.fmin.reduce([np.full(len(ids), NAT), *death_dates])
     died = (latest_meant(death) >= admitted) & (death <= latest_meant(discharged))
-    if (
-        export.is_mimic
-    ):  # Its DEATHTIME is set only on the stay that ended so, but may be hours off.
+    if export.is_mimic:  # Its DEATHTIME is only on the stay that ended so, but may be hours off.
         died |= ~np.isnat(death)
     for name in deaths:
         if name not in dated:
@@ -109,7 +118,8 @@ def _died(fields: Fields, name: str) -> np.ndarray:
     """From a flag, or from a disposition in words. Codes differ between hospitals."""
     values = fields.values[name]
     died = fits(values, _DIED)
-    coded = ~died & ~fits(values, _LIVED) & fits(values, r"[\d.]+|\w")
+    is_flag = fits(values, f"{YES}|{NO}").any()
+    coded = ~died & ~fits(values, _LIVED) & (is_flag | fits(values, r"[\d.]+|\w"))
     if coded.any():
         raise SigtermsError(
             f"{fields.where(int(coded.argmax()))}: {name!r} holds a code, and it is not known "
@@ -129,15 +139,11 @@ def _kinds(
         if not fits(values, any_of([kind])).any():
             known = ", ".join(read_levels(values)[0][:20])
             raise SigtermsError(f"No {names[0]!r} is {kind!r}. Give --planned some of: {known}.")
-    return fits(values, any_of(settings.planned or PLANNED)), fits(values, "newborn")
+    return fits(values, any_of(settings.planned) or _PLANNED), fits(values, "newborn")
 
 
 def _in_icu(export: Export, table: Table, ids: pa.Array) -> np.ndarray:
     name = export.column(table, "id")
     places = places_in(table.read([name])[name], ids)
-    if not (places >= 0).any():
-        raise SigtermsError(
-            f"No {name!r} in {table.path} is that of a stay in {export.stays.path}. "
-            "Check that both come from the same export."
-        )
+    export.check_linked(table, name, places)
     return np.isin(np.arange(len(ids)), places)

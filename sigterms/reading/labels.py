@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -17,8 +17,12 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 MAX_CLASSES = 1000
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "?", "\\n"})
-_BINARY = {"0": re.compile(r"0([.,]0+)?|no|false"), "1": re.compile(r"1([.,]0+)?|yes|true")}
+SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
+MISSING = frozenset({"", "na", "n/a", "nan", "null", "?", "\\n", *SPREADSHEET_ERRORS})
+_WHOLE = r"([.,]0+)?(e[+-]?0+)?"
+NO, YES = rf"0{_WHOLE}|no|false", rf"1{_WHOLE}|yes|true"
+_BINARY = {"0": re.compile(NO), "1": re.compile(YES)}
+_INVISIBLE = str.maketrans("", "", "\0\u200b\ufeff")
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Labels:
 
 def label_key(label: str) -> str:
     """What the spellings of one label have in common."""
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return _tidy(label, "NFKC").casefold()
 
 
 def as_binary(label: str) -> str | None:
@@ -46,7 +50,7 @@ def read_levels(values: pa.Array) -> tuple[list[str], np.ndarray]:
     from sigterms.reading.arrays import distinct
 
     found, places = distinct(values)
-    spellings = [" ".join(unicodedata.normalize("NFC", v).split()) for v in found.to_pylist()]
+    spellings = [_tidy(value, "NFC") for value in found.to_pylist()]
     keys = list(map(label_key, spellings))
     counts: Counter[str] = Counter()
     for spelling, count in zip(spellings, np.bincount(places).tolist(), strict=True):
@@ -91,6 +95,10 @@ def positive_class(classes: Sequence[str], name: str | None) -> int:
         shown = ", ".join(classes[:30]) + (", ..." if len(classes) > 30 else "")
         raise SigtermsError(f"Say which class to find. Give --positive one of: {shown}.")
     return find_class(classes, name)
+
+
+def _tidy(label: str, form: Literal["NFC", "NFKC"]) -> str:
+    return " ".join(unicodedata.normalize(form, label.translate(_INVISIBLE)).split())
 
 
 def _recode(names: Sequence[str | None], places: np.ndarray) -> tuple[list[str], np.ndarray]:

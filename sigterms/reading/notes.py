@@ -235,7 +235,7 @@ def read_new_notes(
 ) -> Iterator[tuple[pa.StringArray, pa.StringArray]]:
     """Batches of ids and texts of every note, in order. ``notify`` hears of rows that were none.
 
-    The columns that a model was ``trained_on`` come before the usual names, where the file has them.
+    The columns that a model was ``trained_on``, if the file has them, come before the usual names.
     """
     earlier = {
         role: name for role, name in (trained_on or {}).items() if role not in choice.named()

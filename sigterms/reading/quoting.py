@@ -50,7 +50,7 @@ class Quoting:
         return type(self)(self.data[:end], self.delimiter, *places)
 
     def last_row_end(self, content: bytearray) -> int:
-        """Just past the last line break outside quotes, or 0. ``content`` starts as ``data`` does."""
+        """Just past the last line break outside quotes, or 0. ``data`` begins with ``content``."""
         end = len(content) - content.endswith(b"\r")  # Its line feed may be still to come.
         while True:
             feed = content.rfind(b"\n", 0, end)

@@ -4,11 +4,13 @@ import codecs
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
+from isal import igzip, isal_zlib
 
 from sigterms.errors import SigtermsError
 from sigterms.strings import Strings
@@ -16,6 +18,7 @@ from sigterms.strings import Strings
 BATCH_BYTES = 2 << 20
 MAX_ROW_BYTES = 32 << 20
 HEAD_BYTES = 1 << 20
+# One code page only: a few accents cannot tell it from the others, for which there is --encoding.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 TOO_LONG = f"is over the limit of {MAX_ROW_BYTES >> 20} MB for one note"
 
@@ -52,7 +55,8 @@ class Source:
 
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path = path
-        self._encoding = encoding
+        self.notices: list[str] = []
+        self._named_encoding = encoding
         try:
             with path.open("rb") as file:
                 # A pipe can be read only once.
@@ -74,20 +78,21 @@ class Source:
         with self._stream() as (stream, _):
             return pa.BufferReader(stream.read())
 
+    @cached_property
     def encoding(self) -> str:
-        if self._encoding is None:
-            import chardet
-
-            found = chardet.detect(self.head, max_bytes=HEAD_BYTES, include_encodings=ENCODINGS)
-            self._encoding = found["encoding"] or "utf-8"
+        name = self._named_encoding or _encoding_of(self.head)
+        if not name:
+            raise self._undecodable("plain")
         try:
-            "".encode(self._encoding)
+            "".encode(name)
         except LookupError:
             raise SigtermsError(
-                f"--encoding {self._encoding} is not known. Try utf-8, utf-16 or windows-1252."
+                f"--encoding {name} is not known. Try utf-8, utf-16 or windows-1252."
             ) from None
-        name = codecs.lookup(self._encoding).name
-        return "utf-8" if name in ("ascii", "utf-8-sig") else name
+        codec = codecs.lookup(name).name
+        if not self._named_encoding and not codec.startswith(("ascii", "utf")):
+            self.notices.append(f"not UTF-8, so read as {name}; --encoding names another")
+        return "utf-8" if codec in ("ascii", "utf-8-sig") else codec
 
     def opening(self, size: int) -> str:
         """The first characters of a text file."""
@@ -123,11 +128,11 @@ class Source:
         try:
             text.to_arrow().validate(full=True)
         except pa.ArrowInvalid:
-            raise self._undecodable() from None
+            raise self._undecodable(self.encoding) from None
 
-    def _undecodable(self) -> SigtermsError:
+    def _undecodable(self, kind: str) -> SigtermsError:
         return SigtermsError(
-            f"{self.path} has bytes that are not {self.encoding()} text. Name its encoding, as in "
+            f"{self.path} has bytes that are not {kind} text. Name its encoding, as in "
             "--encoding windows-1252, or export it again as UTF-8."
         )
 
@@ -141,15 +146,21 @@ class Source:
         with self._raw() as raw:
             size = max(raw.size(), 1)
             try:
-                stream = pa.CompressedInputStream(raw, "gzip") if self.zipped else raw
+                stream = pa.PythonFile(igzip.open(raw), "r") if self.zipped else raw
                 yield stream, lambda: raw.tell() / size
-            except OSError:
+            except (OSError, EOFError, isal_zlib.error):  # type: ignore[misc]
                 raise self.damaged() from None
 
     @contextmanager
     def _text(self) -> Iterator[tuple[pa.NativeFile, Callable[[], float]]]:
         with self._stream() as (stream, done):
             try:
-                yield pa.transcoding_input_stream(stream, self.encoding(), "utf-8"), done
+                yield pa.transcoding_input_stream(stream, self.encoding, "utf-8"), done
             except UnicodeError:
-                raise self._undecodable() from None
+                raise self._undecodable(self.encoding) from None
+
+
+def _encoding_of(head: bytes) -> str | None:
+    import chardet
+
+    return chardet.detect(head, max_bytes=len(head) + 1, include_encodings=ENCODINGS)["encoding"]

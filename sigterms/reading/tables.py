@@ -100,7 +100,9 @@ def open_table(
     ``expect`` holds likely column names, which help to find the header under a title.
     """
     source = Source(Path(path), encoding)
-    return Table(source.path, _format(source, expect))
+    content = _format(source, expect)
+    content.notices[:0] = source.notices
+    return Table(source.path, content)
 
 
 def part_of(progress: Progress, start: float, end: float) -> Progress:

@@ -151,6 +151,8 @@ def test_the_demo_has_no_notes(hospital, data):
     [
         ("HADM_ID", 100, "row 3 repeats the 'HADM_ID'"),
         ("SUBJECT_ID", "", "row 3: 'SUBJECT_ID' is empty"),
+        ("SUBJECT_ID", "1.23457E+11", "row 3: 'SUBJECT_ID' is written like 1.23E+11"),
+        ("HOSPITAL_EXPIRE_FLAG", "maybe", "row 3: 'HOSPITAL_EXPIRE_FLAG' holds a code"),
         ("ADMITTIME", "", "row 3: 'ADMITTIME' is empty"),
         ("DISCHTIME", "2150-02-30", "row 3: the value of 'DISCHTIME' is not a date"),
     ],
@@ -173,3 +175,21 @@ def test_two_downloads_in_one_folder_are_not_mixed(hospital):
         "ADMISSIONS"
     )
     assert "--stays FILE" in hospital.refusal()
+
+
+@pytest.mark.parametrize(("kind", "label"), [("Elective admission", 0), ("Non-elective", 1)])
+def test_usual_names_for_a_planned_stay(hospital, kind, label):
+    first, _ = hospital.stay(1, 0, 2), hospital.stay(1, 5, 6, kind)
+    assert hospital.labels()[first] == label
+
+
+def test_day_30_is_whole_where_discharges_have_no_time(hospital):
+    stays = [hospital.stay(patient, 0.4, 2) for patient in (1, 2)]
+    hospital.stay(1, 32.7, 40), hospital.stay(2, 33.1, 40)
+    assert [hospital.labels()[stay] for stay in stays] == [1, 0]
+
+
+def test_patients_of_another_export_are_refused(hospital):
+    hospital.stay(1, 0, 2)
+    hospital.tables["PATIENTS"] = [{"SUBJECT_ID": "0001", "DOD": ""}]
+    assert "PATIENTS.csv is also in" in hospital.refusal()

@@ -48,7 +48,9 @@ def test_any_dialect_and_encoding(read, delimiter, line_end, encoding):
     assert read(text.encode(encoding)) == RECORDS
     assert read(gzip.compress(text.rstrip().encode(encoding))) == RECORDS
     assert read.table.names == ROWS[0]
-    assert read.table.notices == []
+    assert ["read as Windows-1252" in notice for notice in read.table.notices] == [True] * (
+        encoding == "cp1252"
+    )
 
 
 @pytest.mark.parametrize("title", ["Notes é\n\n", "Notes,,\nBy,me,\n,,\n", '"Two\nlines"\n'])
@@ -112,7 +114,9 @@ def test_quotes_inside_plain_cells_are_text(read):
         ('text\tlabel\na\t1\n"SECRET\t0\nb\t1\n6" cut\t0\n', "row 3 opens a quote"),
         ("text,Text ,label\na,b,1\n", "more than one column named 'text'"),
         (gzip.compress(as_text(ROWS * 99).encode())[:-9], "truncated"),
+        (gzip.compress(as_text(ROWS * 99).encode())[:30] + bytes(range(256)), "damaged"),
         (b"BZh91AY&SY", "Unpack"),
+        (bytes(range(32)) * 9, "not plain text"),
     ],
 )
 def test_a_bad_file_is_refused_without_quoting_it(read, content, message):
