@@ -9,11 +9,13 @@ import typer
 
 from sigterms import __version__
 from sigterms.cli.cohort import cohort
+from sigterms.cli.demo import demo
 from sigterms.cli.evaluate import evaluate
 from sigterms.cli.extract import extract
 from sigterms.cli.index import index
 from sigterms.cli.output import say, show
 from sigterms.cli.predict import predict
+from sigterms.cli.report import report
 from sigterms.cli.resample import resample
 from sigterms.errors import SigtermsError
 
@@ -23,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich's help pages double the time to answer.
     pretty_exceptions_enable=False,  # They can show variables, which hold notes and secrets.
 )
-for command in index, extract, evaluate, predict, cohort, resample:
+for command in demo, index, extract, evaluate, predict, report, cohort, resample:
     app.command()(command)
 
 

@@ -1,0 +1,1 @@
+"""The page: its wording, templates, style and script."""

@@ -1,0 +1,126 @@
+"""Curves of a test set, thinned so that no step, point or row stands for a single note."""
+
+from typing import Any
+
+import numpy as np
+
+from sigterms.errors import SigtermsError
+from sigterms.evaluation.metrics import Confusion, Curve
+from sigterms.terms.statistics import Z_95
+
+FEWEST_NOTES = 10
+"""Between two points of a curve, and in any group that the report describes."""
+MOST_POINTS = 200
+CALIBRATION_BINS = 10
+
+Table = dict[str, np.ndarray]
+
+
+def as_arrays(truth: Any, scores: Any, *, risks: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """A user's outcomes as booleans, and their scores as floats."""
+    truth, scores = np.asarray(truth), np.asarray(scores, float)
+    if truth.ndim != 1 or truth.shape != scores.shape or not np.isfinite(scores).all():
+        raise SigtermsError("Give one outcome and one finite score for each note, as flat arrays.")
+    if set(truth.tolist()) != {0, 1}:
+        raise SigtermsError("The outcomes must hold both True and False: give labels == positive.")
+    if risks and not 0 <= scores.min() <= scores.max() <= 1:
+        raise SigtermsError("Risks lie between 0 and 1: give predict_proba(texts)[:, 1].")
+    return truth.astype(bool), scores
+
+
+def thin(counts: np.ndarray, start: int, gap: int) -> np.ndarray:
+    """Places in rising ``counts``: ``start``, both ends, and others ``gap`` notes apart or more."""
+    kept = {0, start, len(counts) - 1}
+    for onward in range(start + 1, len(counts)), range(start - 1, -1, -1):
+        last = counts[start]
+        for place in onward:
+            count = counts[place]
+            if min(abs(count - last), count - counts[0], counts[-1] - count) >= gap:
+                kept.add(place)
+                last = count
+    return np.array(sorted(kept))
+
+
+def ranking_curve(truth: np.ndarray, scores: np.ndarray) -> Table:
+    """What flagging ever more of the highest scores gives, from no note to all."""
+    curve = Curve.of(truth, scores)
+    tp, fp = np.append(0, curve.tp), np.append(0, curve.fp)
+    # Evenly spaced points would miss the bend of a rare class's curve, among the first few notes.
+    by_class = [np.searchsorted(n, np.linspace(0, n[-1], MOST_POINTS // 2)) for n in (tp, fp)]
+    places = np.unique(np.concatenate([*by_class, [len(tp) - 1]]))
+    places = places[thin((tp + fp)[places], 0, FEWEST_NOTES)]
+    counted = Confusion(tp[places], fp[places], tp[-1] - tp[places], fp[-1] - fp[places])
+    return {
+        "flagged": counted.flagged(),
+        "recall": counted.sensitivity(),
+        "precision": np.where(places > 0, counted.precision(), np.nan),
+        "false_positive_rate": 1 - counted.specificity(),
+    }
+
+
+def operating_points(truth: np.ndarray, risks: np.ndarray, cutoff: float = 0) -> Table:
+    """The counts at falling round thresholds, among them ``cutoff`` and 0."""
+    shares = np.linspace(0, 1, MOST_POINTS // 2)
+    marks = np.append(np.quantile(risks[truth], shares), np.quantile(risks, shares))
+    rounded = [float(f"{r:.3g}") if r < 0.9 else 1 - float(f"{1 - r:.2g}") for r in marks]
+    thresholds = np.unique([*rounded, cutoff, 0, np.inf])[::-1]
+    tp, fp = (
+        len(own) - np.searchsorted(np.sort(own), thresholds)
+        for own in (risks[truth], risks[~truth])
+    )
+    places = thin(tp + fp, int(np.flatnonzero(thresholds == cutoff)[0]), FEWEST_NOTES)[1:]
+    tp, fp = tp[places], fp[places]
+    return {
+        "threshold": thresholds[places],
+        "tp": tp,
+        "fp": fp,
+        "fn": tp[-1] - tp,
+        "tn": fp[-1] - fp,
+    }
+
+
+def decision_curve(truth: np.ndarray, risks: np.ndarray) -> Table:
+    """Net benefit (Vickers and Elkin, 2006): true flags less false ones at the threshold's odds."""
+    points = operating_points(truth, risks)
+    places = np.flatnonzero(points["threshold"] < 0.95)[::-1]
+    thresholds, prevalence = points["threshold"][places], truth.mean()
+    odds = thresholds / (1 - thresholds)
+    return {
+        "threshold": thresholds,
+        "net_benefit": (points["tp"][places] - odds * points["fp"][places]) / len(truth),
+        "net_benefit_of_flagging_all": prevalence - odds * (1 - prevalence),
+    }
+
+
+def calibration_bins(truth: np.ndarray, risks: np.ndarray) -> Table:
+    """Groups of similar risk, with Wilson's 95% interval for the share that is positive."""
+    order = np.argsort(risks, kind="stable")
+    truth, risks = truth[order], risks[order]
+    edges = np.concatenate([[0], np.flatnonzero(np.diff(risks)) + 1, [len(risks)]])
+    edges = edges[thin(edges, 0, max(2 * FEWEST_NOTES, len(risks) // CALIBRATION_BINS))]
+    # The top tenth holds most of a rare class, so it is where the risks differ most.
+    top = np.searchsorted(risks, risks[edges[-2] :])
+    top = np.append(np.unique(top), len(risks))
+    top = top[thin(top, 0, max(4 * FEWEST_NOTES, (len(risks) - edges[-2]) // 3))]
+    edges = np.append(edges[:-2], top)
+    sizes = np.diff(edges)
+    observed = np.add.reduceat(truth.astype(int), edges[:-1]) / sizes
+    pull = Z_95**2 / sizes
+    centre = (observed + pull / 2) / (1 + pull)
+    reach = np.sqrt(pull * observed * (1 - observed) + pull**2 / 4) / (1 + pull)
+    return {
+        "notes": sizes,
+        "mean_risk": np.add.reduceat(risks, edges[:-1]) / sizes,
+        "observed": observed,
+        "low": np.clip(centre - reach, 0, observed),
+        "high": np.clip(centre + reach, observed, 1),
+    }
+
+
+def records(table: Table, **constants: Any) -> list[dict[str, Any]]:
+    """A table's rows as plain values. What is not a number is None."""
+    rows = zip(*(column.tolist() for column in table.values()), strict=True)
+    return [
+        constants | {key: v if v == v else None for key, v in zip(table, row, strict=True)}
+        for row in rows
+    ]

@@ -1,0 +1,55 @@
+"""Each model's test figures against its number of terms: the numbers of the recipe's figures."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sigterms.evaluation.measuring import Evaluation
+from sigterms.evaluation.metrics import Confusion, Curve
+from sigterms.models.catalog import ALL_WORDS, Spec
+
+SIZES = (5, 10, 25, 50, 100, 250, 500, 1000)
+CURVE_SIZE = 100
+SIZED = ("compact", "logistic", "frequent", "count_linear")
+COUNT_METHODS = ("chi_square", "jlh")
+
+
+def sized_specs(evaluation: Evaluation) -> list[Spec]:
+    """The models to sweep, each from its smallest size up."""
+    spec, settings = evaluation.candidates.spec, evaluation.settings
+    sizes = sorted({*SIZES, settings.vocab[0]})
+    specs = [spec(name, size) for name in SIZED for size in sizes]
+    specs += [replace(spec("count_linear", n), method=m) for m in COUNT_METHODS for n in sizes]
+    return [one for one in dict.fromkeys(specs) if one.size >= len(one.keep)]
+
+
+def sweep(evaluation: Evaluation) -> list[dict[str, Any]]:
+    """A row for each model and size, until its terms run out. All words have no ``size``."""
+    sized = sized_specs(evaluation)
+    evaluation.trials.prepare((spec, 1) for spec in sized)
+    candidates, rows, seen = evaluation.candidates, [], set()
+    for spec in [*sized, *(candidates.spec(name, 0) for name in ALL_WORDS)]:
+        model = evaluation.trials.model(spec)
+        terms = len(model.columns)
+        if not terms or (spec.name, spec.method, terms) in seen:
+            continue
+        seen.add((spec.name, spec.method, terms))
+        scores = evaluation.scores(spec)
+        flags, _ = candidates.flags(spec, model, candidates.training, scores)
+        counted = Confusion.of(evaluation.truth, flags).figures()
+        figures = {name: counted[name] for name in ("precision", "recall", "flagged")}
+        figures |= Curve.of(evaluation.truth, scores).areas()
+        rows.append(
+            {"model": spec.name, "method": spec.method, "size": min(spec.size, terms) or None}
+            | {name: float(value) for name, value in figures.items()}
+            | {"prevalence": float(evaluation.truth.mean())}
+        )
+    return rows
+
+
+def curve_scores(evaluation: Evaluation) -> dict[str, np.ndarray]:
+    """The test notes' scores by each model at 100 terms, and by those of all words."""
+    size = max(CURVE_SIZE, len(evaluation.settings.keep))
+    spec = evaluation.candidates.spec
+    return {name: evaluation.scores(spec(name, size)) for name in (*SIZED, *ALL_WORDS)}

@@ -1,0 +1,44 @@
+"""The terms that the report names, and the nameless cloud of all the others."""
+
+from typing import Any
+
+import numpy as np
+
+from sigterms.report.numbers.curves import FEWEST_NOTES, Table, records
+from sigterms.terms.selection import TrainingSet
+from sigterms.terms.statistics import Significance
+
+RAISING, LOWERING = 200, 100
+CELLS_PER_DECADE = 16
+
+
+def named_terms(training: TrainingSet, method: str, min_doc_count: int) -> list[dict[str, Any]]:
+    """The class's best terms that may be shown, then the rest's. Odds are always the class's."""
+    rows = []
+    for side, size in (training, RAISING), (training.rest, LOWERING):
+        ranking = side.significant(method, size, min_doc_count)
+        if not len(ranking):
+            continue
+        figures = Significance(side, min_doc_count).of(ranking.columns)
+        if side is not training:
+            figures |= {
+                "class_share": figures["rest_share"],
+                "rest_share": figures["class_share"],
+                "odds_ratio": 1 / figures["odds_ratio"],
+                "odds_ratio_low": 1 / figures["odds_ratio_high"],
+                "odds_ratio_high": 1 / figures["odds_ratio_low"],
+            }
+        terms = np.array(training.corpus.vocabulary.take(ranking.columns), object)
+        rows += records({"term": terms, "score": ranking.scores, **figures})
+    return rows
+
+
+def term_cloud(training: TrainingSet) -> Table:
+    """How many terms lie in each cell of a logarithmic grid of the two shares."""
+    common = training.bg_counts >= FEWEST_NOTES
+    sides = training, training.rest
+    shares = np.column_stack([side.doc_counts[common] / side.class_size for side in sides])
+    with np.errstate(divide="ignore"):
+        cells = 10 ** (np.round(np.log10(shares) * CELLS_PER_DECADE) / CELLS_PER_DECADE)
+    cells, terms = np.unique(cells, axis=0, return_counts=True)
+    return {"class_share": cells[:, 0], "rest_share": cells[:, 1], "terms": terms}

@@ -1,0 +1,1 @@
+"""The figures, on matplotlib axes."""

@@ -1,0 +1,96 @@
+"""Figures that set models, sizes or terms side by side."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator
+
+from sigterms.report.plots import style
+from sigterms.report.plots.style import AREAS, REFERENCE, SHARES
+from sigterms.report.plots.tables import columns_of
+from sigterms.report.wording import shorten
+
+
+def plot_sweep(
+    table: Any,
+    figure: str = "average_precision",
+    chance: float | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """One ``figure`` against the number of terms, from the columns ``model, size`` and its own.
+
+    A row with no size, as of a model of all words, is a level line.
+    """
+    models, sizes, values = columns_of(table, "model", "size", figure)
+    sizes, values, ax = sizes.astype(float), values.astype(float), style.axes(ax)
+    for model in dict.fromkeys(models):
+        own, looks = np.flatnonzero(models == model), style.series(ax, str(model))
+        own = own[np.argsort(sizes[own])]
+        if np.isnan(sizes[own[0]]):
+            ax.axhline(values[own[0]], **looks | {"marker": "", "linewidth": 1.3})
+        else:
+            ax.plot(sizes[own], values[own], **looks, zorder=3)
+    if chance is not None:
+        ax.axhline(chance, label="chance", **REFERENCE)
+    ax.set_xscale("log")
+    ticks = _spaced(np.unique(sizes[sizes > 0]))
+    ax.set_xticks(ticks, [f"{size:,.0f}" for size in ticks])
+    ax.xaxis.set_minor_locator(NullLocator())
+    top = min(1.02, 1.12 * np.nanmax([*values, chance or 0.01]))
+    ax.set_ylim(np.nanmin([*values, 0.5]) - 0.03 if figure == "roc_auc" else 0, top)
+    if figure in SHARES:
+        style.as_percent(ax.yaxis)
+    style.name_axes(ax, "Terms", (SHARES | AREAS).get(figure, figure))
+    return style.legend(ax)
+
+
+def _spaced(sizes: np.ndarray) -> list[float]:
+    """Sizes far enough apart, on a logarithmic axis, for their numbers not to touch."""
+    ticks: list[float] = []
+    for size in sizes[::-1]:
+        if not ticks or ticks[-1] / size >= (sizes[-1] / sizes[0]) ** 0.16:
+            ticks.append(size)
+    return ticks[::-1]
+
+
+def plot_intervals(
+    models: Mapping[str, Mapping[str, Any]],
+    figure: str = "average_precision",
+    chance: float | None = None,
+    highlight: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Each model's ``figure`` with its interval. ``models`` is that of ``evaluate --json``."""
+    ax = style.axes(ax)
+    for row, (name, entry) in enumerate(models.items()):
+        colour = style.BLUE if highlight in (None, name) else style.GREY
+        if bounds := entry.get("intervals", {}).get(figure):
+            ax.plot(bounds, [row, row], color=colour, linewidth=2.5, alpha=0.4)
+        ax.plot(entry[figure], row, "o", color=colour, markersize=5.5)
+    if chance is not None:
+        ax.axvline(chance, label="chance", **REFERENCE)
+    _name_rows(ax, list(models))
+    ax.locator_params("x", nbins=5, steps=[1, 2, 5, 10])
+    style.name_axes(ax, (SHARES | AREAS).get(figure, figure), "")
+    return style.legend(ax)
+
+
+def plot_weights(weights: Mapping[str, float], ax: Axes | None = None) -> Axes:
+    """What each term adds to the log-odds: a model's weights, or one note's explanation."""
+    ax, ranked = style.axes(ax), sorted(weights.items(), key=lambda item: -item[1])
+    colours = [style.VERMILION if weight > 0 else style.BLUE for _, weight in ranked]
+    ax.barh(range(len(ranked)), [weight for _, weight in ranked], 0.62, color=colours)
+    ax.axvline(0, color=style.GREY, linewidth=0.8)
+    _name_rows(ax, [term for term, _ in ranked])
+    style.name_axes(ax, "Added to the log-odds", "")
+    return ax
+
+
+def _name_rows(ax: Axes, names: list[str]) -> None:
+    ax.set_yticks(range(len(names)), [shorten(name) for name in names], parse_math=False)
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.tick_params("y", labelcolor=style.INK)
+    ax.grid(False, axis="y")
+    ax.spines["left"].set_visible(False)

@@ -1,0 +1,79 @@
+"""Words that fit the data, and how figures are spelt."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Self
+
+from sigterms.corpus.facts import CorpusInfo
+
+_PATIENT = re.compile(r"subject_?id|patient|pat_?id|mrn", re.IGNORECASE)
+_READMISSION = re.compile(r"re_?admi", re.IGNORECASE)
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Words:
+    """What to call the ``texts``, those who are ``flagged``, the positive ``events``, and so on."""
+
+    text: str
+    flagged: str
+    groups: str
+    events: str
+    positive: str
+    negative: str
+    clinical: bool
+
+    @classmethod
+    def of(cls, info: CorpusInfo, positive: str) -> Self:
+        columns = info.source["columns"]
+        has_patients = bool(_PATIENT.search(columns.get("group", "")))
+        is_readmission = bool(_READMISSION.search(columns["label"]))
+        groups, clinical = "patients" if has_patients else "groups", has_patients or is_readmission
+        text = "note" if clinical else "document"
+        if is_readmission and positive == "1" and info.classes == ["0", "1"]:
+            return cls(
+                text, "patients", groups, "readmissions", "readmitted", "not readmitted", True
+            )
+        if any(letter.isalpha() for letter in positive) or columns["label"].lower() == "label":
+            name = f"labelled “{shorten(positive)}”"
+        else:
+            name = f"marked “{shorten(columns['label'], 24)} = {shorten(positive, 12)}”"
+        return cls(text, f"{text}s", groups, f"{text}s {name}", name, "the rest", clinical)
+
+    @property
+    def texts(self) -> str:
+        return f"{self.text}s"
+
+
+def shorten(text: object, length: int = 32) -> str:
+    """A user's label or term, on one line of bounded length."""
+    line = _UNPRINTABLE.sub(" ", str(text))
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def percent(share: float, places: int = 1) -> str:
+    """A share that is neither none nor all never reads as 0% or 100%."""
+    while places < 4 and 0 < share < 1 and round(100 * share, places) in (0, 100):
+        places += 1
+    return f"{share:.{places}%}"
+
+
+def headline(result: dict[str, Any], words: Words) -> tuple[str, str]:
+    """The answer, and what to hold it against."""
+    saved = result["saved"]
+    if saved["roc_auc"] is None:
+        return (
+            "This test cannot show how well the model works.",
+            f"The test {words.texts} are all of one class.",
+        )
+    if not saved["flagged"]:
+        return (
+            f"At its cut-off, the model flags no test {words.text}.",
+            f"So it catches none of the {words.events}.",
+        )
+    flagged, caught = percent(saved["flagged"], 0), percent(saved["recall"], 0)
+    events = words.events.replace(f"{words.flagged} ", "those ", 1)
+    return (
+        f"Flag {flagged} of {words.flagged}, and catch {caught} of {events}.",
+        f"Flagging as many by chance would catch {flagged}.",
+    )
