@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import make_scorer
 from sklearn.utils import check_consistent_length, column_or_1d
 
-from sigterms.errors import SigtermsError
+from sigterms.errors import SigtermsError, check_choice
 from sigterms.evaluation.metrics import CWA_WEIGHT, F_WEIGHT, Confusion
 
 
@@ -77,8 +77,7 @@ METRICS: dict[str, Callable[..., float]] = {
 
 def scorer(name: str, **options: Any) -> Any:
     """A metric for scikit-learn's ``scoring=``, as in ``scorer("cwa", pos_label="sick")``."""
-    if name not in METRICS:
-        raise SigtermsError(f"There is no metric {name!r}. Choose from {', '.join(METRICS)}.")
+    check_choice("metric", name, METRICS)
     if isinstance(options.get("weight"), Mapping):
         options.setdefault("pos_label", None)  # Or scikit-learn looks for the class 1.
     return make_scorer(METRICS[name], **options)

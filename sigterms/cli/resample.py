@@ -11,11 +11,12 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 from sigterms.cli import options
-from sigterms.cli.opening import open_corpus
+from sigterms.cli.opening import last_method, open_corpus
 from sigterms.cli.output import progress_bar, say, show, show_json, show_table
 from sigterms.errors import SigtermsError
 from sigterms.workdir import Workdir
 
+VOCAB = 25
 WIDTH = 96
 FIGURES = {
     "sensitivity": "Sensitivity",
@@ -68,7 +69,9 @@ def resample(
         int, Option(min=0, help="Study a sample of about this many rows. 0 uses all.")
     ] = 20_000,
     seed: options.Seed = 0,
-    vocab: Annotated[int, Option(min=1, help="On notes: terms chosen in each fold.")] = 25,
+    vocab: Annotated[
+        int | None, Option(min=1, help=f"On notes: terms chosen in each fold. [default: {VOCAB}]")
+    ] = None,
     method: options.Method = None,
     workdir: options.Workdir = options.DEFAULT_WORKDIR,
     engine: options.Engine = None,
@@ -101,6 +104,8 @@ def resample(
     choice = TableChoice(columns, positive, options.listed(drop), options.listed(nominal), decimal)
     folder = Workdir(workdir)
     if file is not None:
+        if method or vocab:
+            raise SigtermsError("--method and --vocab apply to indexed notes. Leave them out.")
         with _quitting_at_once(), progress_bar("Comparing samplers") as progress:
             study = study_file(file, choice, plan, progress)
         name, fingerprint = "resample-table", None
@@ -112,10 +117,9 @@ def resample(
     else:
         corpus = open_corpus(context, workdir)[2]
         name, fingerprint = "resample", corpus.info.fingerprint
-        extracted = folder.result("extract", fingerprint) or {}
-        method = score_named(method or extracted.get("method", "chi_square")).__name__
+        method = score_named(method or last_method(folder, corpus)).__name__
         with _quitting_at_once(), progress_bar("Comparing samplers") as progress:
-            study = study_notes(corpus, positive, method, vocab, plan, progress)
+            study = study_notes(corpus, positive, method, vocab or VOCAB, plan, progress)
     for notice in study["notices"]:
         say(notice)
     try:

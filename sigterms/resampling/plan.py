@@ -6,10 +6,10 @@ from itertools import product
 
 import numpy as np
 
-from sigterms.errors import SigtermsError
+from sigterms.errors import SigtermsError, check_choice
 from sigterms.evaluation.metrics import CWA_WEIGHT
 from sigterms.resampling.learners import INAPPLICABLE, LEARNERS
-from sigterms.resampling.samplers import SAMPLERS, check_names
+from sigterms.resampling.samplers import SAMPLERS
 
 Pair = tuple[str, str]
 """A sampler and a learner."""
@@ -46,8 +46,9 @@ class Plan:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        check_names("sampler", self.samplers, SAMPLERS)
-        check_names("learner", self.learners, tuple(LEARNERS))
+        for sampler, learner in self.pairs():
+            check_choice("sampler", sampler, SAMPLERS)
+            check_choice("learner", learner, LEARNERS)
         if self.folds < MIN_FOLDS or self.max_rows < 0 or not 0 <= self.weight <= 1:
             raise SigtermsError(
                 f"A study needs {MIN_FOLDS} or more folds, a weight from 0 to 1, and a row limit "

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sigterms.errors import SigtermsError
+from sigterms.errors import SigtermsError, check_choice
 
 CONTROLS = ("none", "threshold", "class_weight")
 """These leave the cases as they are."""
@@ -14,15 +14,9 @@ SAMPLERS = CONTROLS + RESAMPLERS
 SMOTE_NEIGHBORS = 5
 
 
-def check_names(kind: str, names: Any, known: tuple[str, ...]) -> None:
-    for name in names:
-        if name not in known:
-            raise SigtermsError(f"There is no {kind} {name!r}. Choose from {', '.join(known)}.")
-
-
 def resample(name: str, values: Any, truth: np.ndarray, seed: int) -> tuple[Any, np.ndarray]:
     """Rebalance training cases, dense or sparse, with boolean labels."""
-    check_names("sampler", [name], SAMPLERS)
+    check_choice("sampler", name, SAMPLERS)
     if name in CONTROLS:
         return values, truth
     fewest = int(np.bincount(truth, minlength=2).min())

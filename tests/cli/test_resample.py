@@ -72,8 +72,9 @@ def test_the_study_on_indexed_notes(cli):
 @pytest.mark.parametrize(
     ("args", "message"),
     [
-        ((*TABLE, "--learners", "forest"), "no learner 'forest'. Choose from nearest_neighbor"),
+        ((*TABLE, "--learners", "forest"), "no learner 'forest'. Choose from: nearest_neighbor"),
         (("resample", "--label", "outcome"), "need a table"),
+        ((*TABLE, "--vocab", 5), "apply to indexed notes"),
         (("resample",), "sigterms index"),
     ],
 )
