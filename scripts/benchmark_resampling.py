@@ -133,14 +133,15 @@ def study(name: str, data: Path) -> dict:
 
 def summarise(study: dict) -> None:
     """Means over the learners that every sampler has, and the paper's findings as counts."""
-    results = pd.DataFrame(study["results"]).set_index(["learner", "sampler"])
+    results = pd.DataFrame(study["results"]).set_index(["learner", "sampler"]).sort_index()
     shared = results.drop(index="nearest_neighbor")[["cwa", "sensitivity", "roc_auc", "brier"]]
     print(shared.groupby("sampler").mean().T[list(SAMPLERS)].round(2).to_string())
     papers = results.drop(index="logistic")
     cwa, sensitivity = (papers[figure].unstack() for figure in ("cwa", "sensitivity"))
     for sampler in ("none", "kmeans", "combined"):
         low, high = np.quantile(sensitivity[sampler], [0, 1])
-        print(f"Sensitivity with {sampler}: {low:.2f} to {high:.2f}")
+        risen = (sensitivity[sampler] > sensitivity["none"]).sum()
+        print(f"Sensitivity with {sampler}: {low:.2f} to {high:.2f}, above none's for {risen}")
     for one, other in [
         ("random_under", "none"),
         ("random_over", "none"),
@@ -152,6 +153,7 @@ def summarise(study: dict) -> None:
         print(f"{one} beats {other} for {(cwa[one] > cwa[other]).sum()} of the paper's 5 learners")
     pairs = cwa.drop(columns=["threshold", "class_weight", "smote"]).stack()
     print(f"The best of the paper's pairs: {' with '.join(pairs.idxmax())}, {pairs.max():.2f}")
+    print(f"The paper's best, naive_bayes with combined: {pairs['naive_bayes', 'combined']:.2f}")
     print(study["verdict"], end="\n\n")
 
 
