@@ -22,7 +22,7 @@ import psutil
 from sigterms import make_notes
 
 NOTES_PER_STAY = 35
-BYTES_PER_STAY = 55_000
+BYTES_PER_STAY = 52_000
 PANDAS = """
 import sys
 import pandas as pd
@@ -96,6 +96,9 @@ def main() -> None:
         if not notes.exists():
             folder.mkdir(parents=True, exist_ok=True)
             generate(stays, notes, args.gigabytes)
+        with notes.open("rb") as file:  # So that neither side waits for the disk.
+            while file.read(1 << 20):
+                pass
         ours, theirs = Path(scratch, "ours.csv"), Path(scratch, "theirs.csv")
         runs = {
             "sigterms": measure(

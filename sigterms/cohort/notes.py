@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import IO
+from io import BufferedRandom
 
 import numpy as np
 import pyarrow as pa
@@ -22,8 +22,7 @@ from sigterms.reading.identifiers import tidy_ids
 from sigterms.reading.labels import YES
 from sigterms.strings import Strings
 
-BATCH_BYTES = 8 << 20
-SEPARATOR = b"\n\n"
+BATCH_BYTES = 4 << 20
 _SUMMARY = (
     r"ds|ad|addendum|discharge|.*discharge.?(summary|summaries|note|letter|report|addendum).*"
 )
@@ -48,7 +47,7 @@ class Tally:
 class ChosenNotes:
     """Notes by stay and in order within each: where in the spool each starts, and its length."""
 
-    spool: IO[bytes]
+    spool: BufferedRandom
     stays: np.ndarray
     starts: np.ndarray
     lengths: np.ndarray
@@ -62,16 +61,21 @@ class ChosenNotes:
         bounds = np.append(firsts, len(self.stays))
         batch = (np.cumsum(self.lengths) - self.lengths)[firsts] // BATCH_BYTES
         for members in np.split(np.arange(len(firsts)), np.flatnonzero(np.diff(batch)) + 1):
-            texts = [
-                SEPARATOR.join(map(self._read, range(bounds[at], bounds[at + 1]))) for at in members
-            ]
-            offsets = np.cumsum([0, *map(len, texts)], dtype=np.int64)
-            text = Strings(np.frombuffer(b"".join(texts), np.uint8), offsets).to_arrow()
-            yield self.stays[firsts[members]], text
+            first, end = bounds[members[0]], bounds[members[-1] + 1]
+            yield self.stays[firsts[members]], self._read(first, end, firsts[members] - first)
 
-    def _read(self, note: int) -> bytes:
-        self.spool.seek(self.starts[note])
-        return self.spool.read(self.lengths[note])
+    def _read(self, first: int, end: int, openers: np.ndarray) -> pa.Array:
+        """Some notes, with two line feeds before each that does not open a text."""
+        lengths = self.lengths[first:end]
+        gaps = np.full(len(lengths), 2)
+        gaps[openers] = 0
+        ends = np.cumsum(gaps + lengths)
+        data = np.frombuffer(pa.allocate_buffer(ends[-1]), np.uint8)
+        data.fill(ord("\n"))
+        for start, length, stop in zip(self.starts[first:end], lengths, ends, strict=True):
+            self.spool.seek(start)
+            self.spool.readinto(data[stop - length : stop].data)
+        return Strings(data, np.append((ends - lengths)[openers], ends[-1])).to_arrow()
 
 
 class NoteTable:
@@ -104,7 +108,7 @@ class NoteTable:
         stays: Stays,
         outcomes: Outcomes,
         fit: np.ndarray,
-        spool: IO[bytes],
+        spool: BufferedRandom,
         progress: Progress,
     ) -> ChosenNotes:
         """Copy the texts that may be needed to the spool, and settle the rest from their fields."""
@@ -141,7 +145,7 @@ class NoteTable:
         )
 
     def _spool(
-        self, stays: Stays, tally: Tally, spool: IO[bytes], progress: Progress
+        self, stays: Stays, tally: Tally, spool: BufferedRandom, progress: Progress
     ) -> tuple[int, np.ndarray, np.ndarray, dict[str, pa.Array]]:
         wanted = [self._stay, *self._dates, *self._kinds, self._sequence, self._row_id]
         parts: dict[str, list[pa.Array]] = {name: [] for name in wanted if name}

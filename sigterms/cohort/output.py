@@ -1,7 +1,7 @@
 """Writing the cohort: one row for each stay, as CSV or Parquet."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 
@@ -9,10 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from isal import igzip
+from pyarrow import csv
 
 from sigterms.cohort.notes import ChosenNotes
 from sigterms.cohort.stays import Stays
 from sigterms.errors import SigtermsError
+from sigterms.parallel import ordered_map
 from sigterms.progress import Progress
 from sigterms.reading.arrays import strings, to_arrow, to_numpy
 from sigterms.reading.identifiers import as_numbers
@@ -20,6 +22,7 @@ from sigterms.reading.roles import USUAL_SUBGROUPS
 from sigterms.writing import FORMULA_STARTS, as_cell, whole_file
 
 ENDINGS = (".csv", ".csv.gz", ".parquet")
+WRITERS = 2
 
 
 def check_ending(path: Path) -> None:
@@ -51,24 +54,26 @@ def rows(
 def write_rows(path: Path, batches: Iterator[pa.RecordBatch]) -> None:
     first = next(batches)
     batches = chain([first], batches)
-    with whole_file(path) as file, ExitStack() as stack:
+    with whole_file(path) as file:
         if path.suffix.lower() == ".parquet":
             from pyarrow.parquet import ParquetWriter
 
-            writer = ParquetWriter(file, first.schema, use_dictionary=False, write_statistics=False)
-        else:
-            from pyarrow.csv import CSVWriter, WriteOptions
-
-            zipped = path.suffix.lower() == ".gz"
-            stream = stack.enter_context(igzip.GzipFile("", "wb", 1, file, 0)) if zipped else file
+            plain = {"use_dictionary": False, "write_statistics": False}
+            with ParquetWriter(file, first.schema, **plain) as writer:
+                for batch in batches:
+                    writer.write_batch(batch)
+            return
+        zipped = path.suffix.lower() == ".gz"
+        with igzip.GzipFile("", "wb", 1, file, 0) if zipped else nullcontext(file) as stream:
             stream.write(",".join(first.schema.names).encode() + b"\n")
-            writer = CSVWriter(
-                stream, first.schema, write_options=WriteOptions(include_header=False)
-            )
-            batches = map(_safe_in_a_spreadsheet, batches)
-        with writer:
-            for batch in batches:
-                writer.write_batch(batch)
+            for text in ordered_map(_as_csv, batches, WRITERS):
+                stream.write(text)
+
+
+def _as_csv(batch: pa.RecordBatch) -> pa.Buffer:
+    text = pa.BufferOutputStream()
+    csv.write_csv(_safe_in_a_spreadsheet(batch), text, csv.WriteOptions(include_header=False))
+    return text.getvalue()
 
 
 def _safe_in_a_spreadsheet(batch: pa.RecordBatch) -> pa.RecordBatch:

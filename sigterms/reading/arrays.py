@@ -19,18 +19,19 @@ def strings(values: Iterable[str]) -> pa.StringArray:
 
 def to_arrow(values: np.ndarray) -> pa.Array:
     """Numbers or booleans, as an Arrow array."""
-    if values.dtype == bool:
-        return to_arrow(values.view(np.uint8)).cast(pa.bool_())
-    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    content = np.packbits(values, bitorder="little") if values.dtype == bool else values
+    buffer = pa.py_buffer(np.ascontiguousarray(content))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
 
 
 def to_numpy(values: pa.Array) -> np.ndarray:
     """Numbers or booleans with no nulls, as a read-only NumPy array."""
-    if values.type == pa.bool_():
-        return to_numpy(values.cast(pa.uint8())).view(bool)
-    kind = np.dtype(str(values.type))
     content = values.buffers()[1] or b""
+    if values.type == pa.bool_():
+        bits = np.frombuffer(content, np.uint8)
+        count = values.offset + len(values)
+        return np.unpackbits(bits, count=count, bitorder="little")[values.offset :].view(bool)
+    kind = np.dtype(str(values.type))
     return np.frombuffer(content, kind, len(values), values.offset * kind.itemsize)
 
 

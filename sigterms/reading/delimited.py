@@ -76,9 +76,9 @@ class Delimited:
     def _blocks(self) -> Iterator[tuple[Block, Quoting]]:
         found: list[Quoting] = []
 
-        def cut(content: bytearray) -> int:
+        def cut(content: np.ndarray) -> int:
             found[:] = [Quoting.of(content, self._delimiter)]
-            return found[0].last_row_end(content)
+            return found[0].last_row_end()
 
         for block in self._source.blocks(cut, self._skip):
             quoting = Quoting.of(block.content, self._delimiter) if block.last else found[0]
@@ -96,7 +96,7 @@ class Delimited:
                 "opens a quote that does not close at the end of its cell. The file is truncated, "
                 "or the quotes in its text are not doubled. Export it again."
             )
-            quoting = quoting.before(quoting.last_row_end(bytearray(block.content[: runaway + 1])))
+            quoting = quoting.before(quoting.last_row_end(runaway + 1))
         if len(quoting.data):
             parsed.columns, parsed.ragged = self._cells(quoting)
             parsed.count = len(parsed.columns[0]) + len(parsed.ragged)
@@ -107,9 +107,9 @@ class Delimited:
             columns, ragged = self._read(lifted[0])
             if not ragged and (restored := long_cells.put_back(columns, lifted[1])):
                 return restored, []
-        return self._read(quoting.data.data)
+        return self._read(quoting.data)
 
-    def _read(self, content: memoryview) -> _Cells:
+    def _read(self, content: np.ndarray) -> _Cells:
         ragged = []
 
         def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -118,7 +118,7 @@ class Delimited:
 
         names = list(map(str, range(self._width)))
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(content),
+            pa.BufferReader(content.data),
             pyarrow.csv.ReadOptions(
                 column_names=names, use_threads=False, block_size=len(content) + 1
             ),

@@ -12,7 +12,7 @@ import pyarrow.json
 
 from sigterms.errors import SigtermsError
 from sigterms.reading.arrays import strings, whole
-from sigterms.reading.source import MAX_ROW_BYTES, TOO_LONG, Block, Piece, Source
+from sigterms.reading.source import MAX_ROW_BYTES, TOO_LONG, Block, Piece, Source, last_line_end
 from sigterms.reading.spelling import spell, spell_column
 
 SAMPLE_LINES = 1000
@@ -24,7 +24,7 @@ class JsonLines:
         self._source = source
         self.notices: list[str] = []
         self._types: dict[str, pa.DataType] = {}
-        with closing(source.blocks(_last_line_end)) as blocks:
+        with closing(source.blocks(last_line_end)) as blocks:
             lines: list[bytes] = []
             for block in islice(blocks, 2):  # A last line with no line break is a block of its own.
                 lines += self._lines(block, len(lines) + 1)
@@ -38,9 +38,8 @@ class JsonLines:
     def pieces(self, positions: Sequence[int]) -> Iterator[Piece]:
         keys = [self.header[at] for at in positions]
         row = 1
-        for block in self._source.blocks(_last_line_end):
-            data = np.frombuffer(block.content, np.uint8)
-            count = int(np.count_nonzero(data[:-1] == ord("\n"))) + 1
+        for block in self._source.blocks(last_line_end):
+            count = int(np.count_nonzero(block.content[:-1] == ord("\n"))) + 1
             columns = self._evenly_typed(block, keys, count)
             if columns:
                 yield Piece(columns, np.arange(row, row + count), block.done)
@@ -57,7 +56,7 @@ class JsonLines:
         schema = pa.schema({key: self._types[key] for key in keys})
         with suppress(pa.ArrowInvalid):
             table = pyarrow.json.read_json(
-                pa.BufferReader(block.content),
+                pa.BufferReader(block.content.data),
                 pyarrow.json.ReadOptions(use_threads=False, block_size=len(block.content) + 1),
                 pyarrow.json.ParseOptions(schema, unexpected_field_behavior="ignore"),
             )
@@ -70,7 +69,7 @@ class JsonLines:
         if block.last and len(block.content) > MAX_ROW_BYTES:
             raise SigtermsError(f"{self._source.path}, row {row:,} {TOO_LONG}. Shorten it.")
         self._source.check_decodes(block)
-        return bytes(block.content).splitlines()
+        return block.content.tobytes().splitlines()
 
     def _records(self, lines: list[bytes], first_row: int) -> dict[int, dict[str, Any]]:
         records = {}
@@ -87,10 +86,6 @@ class JsonLines:
                     "truncated, or is not JSON Lines. Export it with one object on each line."
                 )
         return records
-
-
-def _last_line_end(content: bytearray) -> int:
-    return (content.rfind(b"\n") + 1) or (content.rfind(b"\r", 0, -1) + 1)
 
 
 def _column(records: list[dict[str, Any]], key: str) -> pa.StringArray:

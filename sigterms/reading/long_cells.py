@@ -16,7 +16,7 @@ LONG_BYTES = 200
 MARK = "\x1a"
 
 
-def lift(quoting: Quoting) -> tuple[memoryview, pa.StringArray] | None:
+def lift(quoting: Quoting) -> tuple[np.ndarray, pa.StringArray] | None:
     """The rows with marks, and the texts that these stand for. None if that would save little."""
     long = (quoting.closes - quoting.opens > LONG_BYTES) & ~quoting.closed_early()
     data, opens, closes = quoting.data, quoting.opens[long], quoting.closes[long]
@@ -27,30 +27,32 @@ def lift(quoting: Quoting) -> tuple[memoryview, pa.StringArray] | None:
     marked = rows.data.copy()
     marked[rows.offsets[1:-1] - 1] = ord(MARK)
 
-    quotes = quoting.quotes
-    inside = opens.searchsorted(quotes) > closes.searchsorted(quotes, side="right")
-    doubles = quotes[inside][::2]
+    # Within a cell the quotes come in pairs, and the first of each pair goes.
+    firsts = quoting.quotes.searchsorted(opens) + 1
+    pairs = (quoting.quotes.searchsorted(closes) - firsts) // 2
+    earlier = pairs.cumsum() - pairs
+    doubles = quoting.quotes[np.repeat(firsts - 2 * earlier, pairs) + 2 * np.arange(pairs.sum())]
     starts = np.sort(np.append(opens, doubles)) + 1
     parts = _slices(data, starts, np.sort(np.append(closes, doubles)))
-    offsets = parts.offsets[np.append(starts.searchsorted(opens + 1), len(starts))]
-    return marked.data, Strings(parts.data, offsets).to_arrow().cast(pa.string())
+    offsets = parts.offsets[np.append(0, (pairs + 1).cumsum())]
+    return marked, Strings(parts.data, offsets).to_arrow().cast(pa.string())
 
 
 def put_back(columns: list[pa.StringArray], texts: pa.StringArray) -> list[pa.StringArray] | None:
     """The columns with the texts for their marks. None if the file had such a mark of its own."""
-    marks = np.column_stack([to_numpy(pc.is_in(column, strings([MARK]))) for column in columns])
+    mark = strings([MARK])
+    marks = np.array([to_numpy(pc.is_in(column, mark)) for column in columns])
     if marks.sum() != len(texts):
         return None
-    places = marks.cumsum().reshape(marks.shape) - 1
-
-    def restored(column: pa.StringArray, marked: np.ndarray, place: np.ndarray) -> pa.StringArray:
-        if not marked.any():
-            return column
-        if marked.all() and len(column) == len(texts):
-            return texts
-        return pc.replace_with_mask(column, to_arrow(marked), texts.take(to_arrow(place[marked])))
-
-    return list(map(restored, columns, marks.T, places.T))
+    holding = np.flatnonzero(marks.any(axis=1))
+    places = marks[holding].T.cumsum().reshape(-1, len(holding)) - 1
+    restored = list(columns)
+    for at, place in zip(holding, places.T, strict=True):
+        own = texts if len(holding) == 1 else texts.take(to_arrow(place[marks[at]]))
+        if len(own) < len(columns[at]):
+            own = pc.replace_with_mask(columns[at], to_arrow(marks[at]), own)
+        restored[at] = own
+    return restored
 
 
 def _slices(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Strings:

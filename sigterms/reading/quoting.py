@@ -10,6 +10,8 @@ from typing import Self
 
 import numpy as np
 
+from sigterms.reading.source import last_line_end
+
 QUOTE, LF, CR = b'"\n\r'
 
 
@@ -27,10 +29,9 @@ class Quoting:
     closes: np.ndarray
 
     @classmethod
-    def of(cls, content: bytearray | memoryview, delimiter: str) -> Self:
+    def of(cls, data: np.ndarray, delimiter: str) -> Self:
         """A run of an even number of quotes changes nothing. An odd run closes an open cell;
         otherwise it opens one, but only at the start of a cell."""
-        data = np.frombuffer(content, np.uint8)
         quotes = np.flatnonzero(data == QUOTE)
         firsts = np.flatnonzero(np.diff(quotes, prepend=-2) > 1)
         lengths = np.diff(firsts, append=len(quotes))
@@ -49,16 +50,14 @@ class Quoting:
         places = self.quotes[:quotes], self.opens[:cells], self.closes[:cells]
         return type(self)(self.data[:end], self.delimiter, *places)
 
-    def last_row_end(self, content: bytearray) -> int:
-        """Just past the last line break outside quotes, or 0. ``data`` begins with ``content``."""
-        end = len(content) - content.endswith(b"\r")  # Its line feed may be still to come.
+    def last_row_end(self, before: int | None = None) -> int:
+        """Just past the last line break outside quotes, or 0."""
         while True:
-            feed = content.rfind(b"\n", 0, end)
-            end = max(feed, content.rfind(b"\r", feed + 1, end))
-            cell = np.searchsorted(self.opens, end) - 1
+            end = last_line_end(self.data[:before])
+            cell = self.opens.searchsorted(end) - 1
             if cell < 0 or self.closes[cell] < end:
-                return end + 1
-            end = self.opens[cell]
+                return end
+            before = self.opens[cell] + 1
 
     def closed_early(self) -> np.ndarray:
         """Which cells go on after their closing quote."""

@@ -45,7 +45,7 @@ class Format(Protocol):
 class Block:
     """Whole rows in UTF-8. The ``last`` one holds whatever the file ends with."""
 
-    content: memoryview
+    content: np.ndarray
     done: float
     last: bool
 
@@ -100,31 +100,31 @@ class Source:
             return stream.read(size).decode(errors="replace").removeprefix("\ufeff")
 
     def blocks(
-        self, last_row_end: Callable[[bytearray], int], skip: int = 0
+        self, last_row_end: Callable[[np.ndarray], int], skip: int = 0
     ) -> Generator[Block, None, None]:
         """The text after ``skip`` bytes, cut where rows end. It stops at a row that is too long."""
         with self._text() as (stream, done):
             start = stream.read(len(codecs.BOM_UTF8) + skip)
-            rest = start.removeprefix(codecs.BOM_UTF8)[skip:]
+            rest = np.frombuffer(start.removeprefix(codecs.BOM_UTF8)[skip:], np.uint8)
             while True:
                 # Doubling keeps the time for a long row in proportion to its length.
                 wanted = min(max(BATCH_BYTES, len(rest)), MAX_ROW_BYTES + 1024 - len(rest))
-                content = bytearray(len(rest) + wanted)
+                # Arrow's allocator uses its pages again, and new ones cost more than the reading.
+                content = np.frombuffer(pa.allocate_buffer(len(rest) + wanted), np.uint8)
                 content[: len(rest)] = rest
-                count = stream.readinto(memoryview(content)[len(rest) :])
-                content = content if count == wanted else content[: len(rest) + count]
+                count = stream.readinto(content[len(rest) :])
+                content = content[: len(rest) + count]
                 end = last_row_end(content) if count else len(content)
-                last = not count or len(content) - end > MAX_ROW_BYTES
                 if end:
-                    yield Block(memoryview(content)[:end], done(), not count)
-                rest = bytes(memoryview(content)[end:])
-                if last:
+                    yield Block(content[:end], done(), not count)
+                rest = content[end:]
+                if not count or len(rest) > MAX_ROW_BYTES:
                     break
-            if rest:
-                yield Block(memoryview(rest), done(), True)
+            if len(rest):
+                yield Block(rest, done(), True)
 
     def check_decodes(self, block: Block) -> None:
-        text = Strings(np.frombuffer(block.content, np.uint8), np.array([0, len(block.content)]))
+        text = Strings(block.content, np.array([0, len(block.content)]))
         try:
             text.to_arrow().validate(full=True)
         except pa.ArrowInvalid:
@@ -158,6 +158,15 @@ class Source:
                 yield pa.transcoding_input_stream(stream, self.encoding, "utf-8"), done
             except UnicodeError:
                 raise self._undecodable(self.encoding) from None
+
+
+def last_line_end(data: np.ndarray) -> int:
+    """Just past the last line break, or 0. A closing carriage return may still get its feed."""
+    for end in range(len(data) - (data[-1:].tobytes() == b"\r"), 0, -4096):
+        window = data[max(end - 4096, 0) : end].tobytes()
+        if (place := max(window.rfind(b"\n"), window.rfind(b"\r"))) >= 0:
+            return end - len(window) + place + 1
+    return 0
 
 
 def _encoding_of(head: bytes) -> str | None:

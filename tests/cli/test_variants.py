@@ -119,7 +119,7 @@ def index(file, model):
     work = "--workdir", file.parent / "work", "--json"
     summary = json.loads(run("index", file, *work))
     del summary["fingerprint"], summary["columns"]  # These follow the file's own spelling.
-    return summary, run("extract", *work)
+    return summary, json.loads(run("extract", *work))["classes"]
 
 
 def predict(file, model):
@@ -153,7 +153,7 @@ def clean(tmp_path_factory):
 
 def test_the_clean_results_depend_on_what_the_variants_change(clean):
     _, results = clean
-    assert "ménière" in [term["term"] for term in json.loads(results[index][1])["classes"]["1"]]
+    assert "ménière" in [term["term"] for term in results[index][1]["1"]]
     assert len({line.split(",")[1] for line in results[predict].splitlines()}) > 3
     summary = json.loads(results[cohort][0])
     assert summary["readmitted"] and summary["excluded"]["died in hospital"] == 3

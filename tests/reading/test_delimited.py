@@ -3,6 +3,7 @@ import gzip
 import io
 import random
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -169,8 +170,8 @@ def test_rows_end_where_the_csv_module_says(text):
         for end in range(1, len(text) + 1)
         if text[end - 1] == "\n" and list(csv.reader(io.StringIO(text[:end] + "z")))[-1] == ["z"]
     ]
-    content = bytearray(text.encode())
-    assert Quoting.of(content, ",").last_row_end(content) == max(ends, default=0)
+    content = np.frombuffer(text.encode(), np.uint8)
+    assert Quoting.of(content, ",").last_row_end() == max(ends, default=0)
 
 
 @pytest.mark.parametrize("seed", range(4))
