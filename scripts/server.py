@@ -54,6 +54,7 @@ def installed(name: str) -> Path:
             zipped = f"org.elasticsearch.distribution.integ-test-zip:elasticsearch:{version}:zip"
             _call("mvn", "-q", "-B", "dependency:unpack", f"-Dartifact={zipped}",
                   "-Dmdep.overWriteReleases", f"-DoutputDirectory={root}", cwd=root)  # fmt: skip
+            _add_plugin(folder, version)
         else:
             alone = ["--no-deps"] * (product == "opensearch")  # Version 2 fails on the newest Java.
             _call("micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", *alone,
@@ -68,6 +69,16 @@ def _call(*command: Any, **options: Any) -> None:
     done = subprocess.run(command, capture_output=True, text=True, **options)
     if done.returncode:
         raise RuntimeError(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
+
+
+def _add_plugin(home: Path, version: str) -> None:
+    source, plugin = Path(__file__).with_name("EmailAnalysis.java"), home / "plugins/email-analysis"
+    _call(_java() / "bin/javac", "-proc:none", "-cp", home / "lib/*", "-d", plugin, source)
+    _call(_java() / "bin/jar", "cf", "plugin.jar", ".", cwd=plugin)
+    (plugin / "plugin-descriptor.properties").write_text(
+        f"name={plugin.name}\nclassname={source.stem}\ndescription=For tests\nversion=1\n"
+        f"java.version=21\nelasticsearch.version={version}\n"
+    )
 
 
 def _java() -> Path:

@@ -20,15 +20,18 @@ ROUNDING = 1e-6
 TRAINING = {"term": {"split": "train"}}
 
 
-def request(label: str, method: str, size: int, min_doc_count: int) -> dict[str, Any]:
-    """One class's training notes against all of them. Terms that all have are not indexed."""
+def request(label: str, method: str, size: int, min_doc_count: int, floor: int) -> dict[str, Any]:
+    """One class's training notes against all of them. Terms that all have are not indexed.
+
+    A shard scores only the terms that ``floor`` of the class's notes on it have.
+    """
     two_sided = method in ("chi_square", "mutual_information")
     aggregation = {
         "field": "terms",
         "size": size,
         "shard_size": size,
         "min_doc_count": min_doc_count,
-        "shard_min_doc_count": min_doc_count,
+        "shard_min_doc_count": floor,
         "background_filter": TRAINING,
         method: {"include_negatives": False, "background_is_superset": True} if two_sided else {},
     }
@@ -51,24 +54,26 @@ def significant_terms(
     asked = min(size + SPARE_BUCKETS, MOST_BUCKETS)
 
     def of_class(label: int) -> Ranking:
-        class_size = int(class_sizes[label])
-        body = request(keyword(classes[label], label), method, asked, min_doc_count)
-        buckets = corpus.search(body)["aggregations"]["terms"]["buckets"]
-        in_class = counts[[label]].toarray()[0]
+        class_size, in_class = int(class_sizes[label]), counts[[label]].toarray()[0]
 
         def rank(doc_counts: np.ndarray, bg_counts: np.ndarray) -> Ranking:
             return rank_terms(method, doc_counts, class_size, bg_counts, total, min_doc_count)
 
-        complete = rank(in_class, background)
+        counted = rank(in_class, background)
+        # Most of the server's time would go on the backgrounds of terms too rare to be listed.
+        floor = int(counted.doc_counts[:size].min()) if len(counted) else min_doc_count
+        name, shard_floor = keyword(classes[label], label), max(floor // corpus.shards, 1)
+        reply = corpus.search(request(name, method, asked, min_doc_count, shard_floor))
         if corpus.shards == 1:  # A shard of several reports on its own candidates alone.
+            buckets = reply["aggregations"]["terms"]["buckets"]
             columns, doc_counts, bg_counts = _read(buckets, corpus)
             served = rank(doc_counts, bg_counts)
             served = replace(served, columns=columns[served.columns])
             exact = (doc_counts == in_class[columns]) & (bg_counts == background[columns])
-            whole = len(served) == len(complete) or _clear_of_cut(served, size, buckets)
-            if exact.all() and whole:
+            everything = len(served) == (counted.doc_counts >= floor).sum()
+            if exact.all() and (everything or _clear_of_cut(served, size, buckets)):
                 return served[:size]
-        return complete[:size]
+        return counted[:size]
 
     return list(ordered_map(of_class, range(len(classes)), threads=2))
 

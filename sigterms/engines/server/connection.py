@@ -23,6 +23,11 @@ SERVER_WAIT = "5s"
 """How long the server may wait for a missing master or shard. Left to itself, up to a minute."""
 PAUSES = (0.2, 0.4, 0.8, 1.6, 3.2, 6.4)
 """Seconds before each new try at a server that is too busy."""
+LOST_NODE = {
+    f"{cause}_exception"
+    for cause in ("node_not_connected", "node_disconnected", "node_closed", "connect_transport")
+}
+"""How a cluster fails, with status 500, until it has noticed that one of its nodes is gone."""
 
 
 class Unreachable(SigtermsError):
@@ -155,11 +160,8 @@ class Connection:
             problem = "denies this user access. Grant manage, read and write on the index's name*."
         elif status == 429:
             problem = f"is still overloaded after several tries ({kind}). Try later, or add heap."
-        elif status == 503:
-            problem = (
-                f"has missing shards or is still starting ({kind}). "
-                "Start all its nodes, and try again."
-            )
+        elif status == 503 or LOST_NODE & causes.keys():
+            problem = f"has missing shards or is starting ({kind}). Start all its nodes, and retry."
         else:
             detail = f"{kind}: {reason[:200]}" if quote and reason else kind
             problem = f"refused a request ({detail}). Check the address, and the server's log."

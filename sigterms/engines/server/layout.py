@@ -62,7 +62,7 @@ class Stamp:
         if not meta:
             return None
         check_format(f"The index {name}", meta.pop("format", None), FORMAT)
-        return cls(**meta | {"info": CorpusInfo(**json.loads(meta["info"]))})
+        return cls(info=CorpusInfo(**json.loads(meta.pop("info"))), **meta)
 
 
 def raw_stamp(index: dict[str, Any]) -> dict[str, Any]:
