@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -18,6 +19,13 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """glibc returns each batch's arrays to the system, to fault them in again, until it has seen a
+    larger block freed (see M_MMAP_THRESHOLD in ``man mallopt``). Elsewhere this does nothing."""
+    bytes(24 << 20)
+
+
 def ordered_map(work: Callable[[T], R], items: Iterable[T], threads: int = 0) -> Iterator[R]:
     """Like ``map``, on threads, reading only a few items ahead so that memory stays bounded."""
     threads = threads or cores()
@@ -28,6 +36,7 @@ def ordered_map(work: Callable[[T], R], items: Iterable[T], threads: int = 0) ->
         return
     items = chain(iter(first), items)
     del first
+    _keep_freed_memory()
     pool = ThreadPoolExecutor(threads)
     pending: deque[Future[R]] = deque()
     try:

@@ -17,8 +17,8 @@ class Strings:
 
     @classmethod
     def of(cls, strings: Iterable[str]) -> Self:
-        encoded = [string.encode() for string in strings]
-        offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+        encoded = list(map(str.encode, strings))
+        offsets = np.fromiter(map(len, [b"", *encoded]), np.int64).cumsum()
         return cls(np.frombuffer(b"".join(encoded), np.uint8), offsets)
 
     @classmethod

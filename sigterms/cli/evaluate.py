@@ -95,6 +95,11 @@ def evaluate(
     (show_json if as_json else show_evaluation)(result)
     for name in evaluation.candidates.unknown_bans:
         say(f"No note has the banned term {name!r}.")
+    if evaluation.model.about["held_out_roc_auc"] <= 0.5:
+        say(
+            f"On held-out training notes {settings.saved} ranks no better than chance, so it gives "
+            "every note about the same risk. Do not use its flags."
+        )
     for leak in result["leaks"]:
         say(f"Leak check: {leak['message']}")
     say(f"Saved {settings.saved} as {folder.model}. A copy stays in {copy}.")

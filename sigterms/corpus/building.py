@@ -1,7 +1,6 @@
 """From texts and their facts to a corpus."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -24,12 +23,19 @@ def count_and_digest(
 
     def digested() -> Iterator[Strings]:
         for texts in batches:
-            content = texts.data.tobytes()
-            each = [content[start:end].strip() for start, end in pairwise(texts.offsets.tolist())]
-            digests.append(np.fromiter(map(xxhash.xxh3_64_intdigest, each), np.uint64, len(each)))
+            digests.append(_digests(texts))
             yield texts
 
     return count_terms(digested(), settings), np.concatenate(digests)
+
+
+def _digests(texts: Strings) -> np.ndarray:
+    """Of each text without the white space around it. Few have any, and only those are copied."""
+    starts, ends, content = texts.offsets[:-1], texts.offsets[1:] - 1, texts.data.data
+    each: list[Any] = [content[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+    for row in np.flatnonzero((texts.data[starts] <= 32) | (texts.data[ends - 1] <= 32)).tolist():
+        each[row] = each[row].tobytes().strip()
+    return np.fromiter(map(xxhash.xxh3_64_intdigest, each), np.uint64, len(each))
 
 
 def training_corpus(

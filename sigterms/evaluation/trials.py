@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from sigterms import __version__
 from sigterms.errors import SigtermsError
 from sigterms.evaluation.cutoffs import CutoffRule
+from sigterms.evaluation.metrics import Curve
 from sigterms.models.calibration import Calibration
 from sigterms.models.catalog import ALL_WORDS, Spec, fit_model, likely_columns, score_counts
 from sigterms.models.linear import LinearModel
@@ -97,6 +98,7 @@ class Trials:
             "training_notes": len(training.rows),
             "prevalence": float(training.truth.mean()),
             "calibration_folds": folds,
+            "held_out_roc_auc": float(Curve.of(training.truth, held_out).roc_auc()),
             "cutoff": rule.as_json(),
         }
         return SavedModel(

@@ -13,6 +13,7 @@ from sigterms.models.calibration import Calibration
 from sigterms.models.linear import LinearModel
 from sigterms.models.saved import SavedModel
 from sigterms.models.weighting import Weighting
+from sigterms.tokens.context import is_term
 from sigterms.tokens.settings import TokenizerSettings
 from sigterms.writing import write_text
 
@@ -97,9 +98,10 @@ def load_model(path: Path | str) -> SavedModel:
     weights, scales = (
         np.array([row[k] for row in known["terms"]], float) for k in ("weight", "scale")
     )
-    weighting = Weighting(**known["weighting"])
+    weighting, tokenizer = Weighting(**known["weighting"]), TokenizerSettings(**known["tokenizer"])
     for cause, holds in {
-        "a term is empty or repeated": len(set(terms) - {""}) == len(terms),
+        "a term is repeated": len(set(terms)) == len(terms),
+        "a term is not one that the tokeniser gives": all(is_term(t, tokenizer) for t in terms),
         "its threshold is not from 0 to 1": 0 <= known["threshold"] <= 1,
         "its weighting is out of range": weighting.average_length > 0
         and weighting.k1 >= 0
@@ -112,7 +114,7 @@ def load_model(path: Path | str) -> SavedModel:
         name=known["model"],
         positive=known["positive"],
         negative=known["negative"],
-        tokenizer=TokenizerSettings(**known["tokenizer"]),
+        tokenizer=tokenizer,
         terms=terms,
         linear=LinearModel(columns, weights, intercept, weighting, scales, known["length_weight"]),
         calibration=Calibration(**known["calibration"]),

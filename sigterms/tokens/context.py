@@ -6,7 +6,7 @@ then its second word's number, or 0.
 
 import numpy as np
 
-from sigterms.tokens.lexicon import FIRST_WORD, STOP, Lexicon
+from sigterms.tokens.lexicon import FIRST_WORD, STOP, Lexicon, has_letter
 from sigterms.tokens.settings import TokenizerSettings
 
 NEGATED = "no_"
@@ -56,6 +56,12 @@ def _negated(numbers: np.ndarray, lexicon: Lexicon) -> np.ndarray:
     cues = np.flatnonzero(is_cue)
     spans = np.diff(cues, prepend=0, append=len(numbers))
     return np.repeat(np.append(False, negates[cues]), spans) & ~is_cue
+
+
+def is_term(term: str, settings: TokenizerSettings) -> bool:
+    """Whether the tokeniser could give a term of this form."""
+    words = term.removeprefix(NEGATED * settings.negation).split(" ")
+    return len(words) <= 1 + settings.phrases and all("_" not in w and has_letter(w) for w in words)
 
 
 def keys_of(terms: list[str], lexicon: Lexicon) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -54,8 +55,11 @@ def count_terms(batches: Iterable[Strings], settings: TokenizerSettings) -> Coun
     if settings.in_context:
         vocabulary, renumberings = _sort_keys(keys, lexicon)
     else:
-        order, ranks = _sort_words(lexicon.words)
-        vocabulary, renumberings = Strings.of(order[FIRST_WORD:]), [ranks - FIRST_WORD] * len(parts)
+        words, ranks = _sort_words(lexicon.words)
+        vocabulary, renumberings = (
+            Strings.from_arrow(words[FIRST_WORD:]),
+            [ranks - FIRST_WORD] * len(parts),
+        )
     return Counted(
         vocabulary, _blocks(parts, renumberings, len(vocabulary)), np.concatenate(lengths)
     )
@@ -141,12 +145,14 @@ def _tally(
     return sparse.csr_array((data, cells.astype(np.int32), pointers), (len(lengths), width))
 
 
-def _sort_words(words: list[str]) -> tuple[list[str], np.ndarray]:
-    """The words in order, and each one's place in it."""
-    order = sorted(range(len(words)), key=words.__getitem__)
-    ranks = np.empty(len(words), np.int32)
-    ranks[order] = np.arange(len(words))
-    return [words[i] for i in order], ranks
+def _sort_words(words: list[str]) -> tuple[Any, np.ndarray]:
+    """An Arrow array of the words in order, and each one's place in it."""
+    import pyarrow.compute as pc  # Scoring with a saved model does without it.
+
+    array, ranks = Strings.of(words).to_arrow(), np.empty(len(words), np.int32)
+    order = pc.sort_indices(array)
+    ranks[np.from_dlpack(order)] = np.arange(len(words))
+    return array.take(order), ranks
 
 
 def _sort_keys(keys: list, lexicon: Lexicon) -> tuple[Strings, list[np.ndarray]]:
@@ -155,6 +161,8 @@ def _sort_keys(keys: list, lexicon: Lexicon) -> tuple[Strings, list[np.ndarray]]
     A space sorts before any letter, so terms sort as their first words do, then their second.
     """
     import pyarrow.compute as pc
+
+    from sigterms.reading.arrays import to_arrow
 
     firsts, first_ranks = _sort_words([sign + w for w in lexicon.words for sign in ("", NEGATED)])
     seconds, second_ranks = _sort_words([word and f" {word}" for word in lexicon.words])
@@ -171,8 +179,10 @@ def _sort_keys(keys: list, lexicon: Lexicon) -> tuple[Strings, list[np.ndarray]]
 
     renumberings = list(ordered_map(columns_of, keys))
     keys.clear()
-    heads = Strings.of(firsts).to_arrow().take(distinct >> 32)
-    tails = Strings.of(seconds).to_arrow().take(distinct & 0xFFFFFFFF)
+    heads, tails = (
+        firsts.take(to_arrow(distinct >> 32)),
+        seconds.take(to_arrow(distinct & 0xFFFFFFFF)),
+    )
     terms = pc.binary_join_element_wise(heads, tails, Strings.of([""]).to_arrow()[0])
     return Strings.from_arrow(terms), renumberings
 

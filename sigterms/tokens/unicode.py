@@ -4,7 +4,8 @@ import unicodedata
 
 import numpy as np
 
-from sigterms.tokens.lexicon import GAP, PADDING, STOP, UNKNOWN
+from sigterms.tokens.lexicon import GAP, STOP, UNKNOWN
+from sigterms.tokens.spans import PADDING
 
 _UNSEEN, _SPACE, _PUNCTUATION, _CLAUSE_END, _MARK, _WORD, _PAIRED = range(7)
 _PAIRED_NAMES = ("CJK ", "IDEOGRAPHIC ", "HIRAGANA", "KATAKANA", "THAI CHARACTER")

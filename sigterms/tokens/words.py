@@ -8,15 +8,12 @@ further, so an accent costs its own word and not its batch.
 import numpy as np
 
 from sigterms.strings import Strings
-from sigterms.tokens.lexicon import GAP, PADDING, STOP, UNKNOWN, Lexicon
+from sigterms.tokens.lexicon import GAP, STOP, UNKNOWN, Lexicon
+from sigterms.tokens.spans import PADDING, lines, ranges
 from sigterms.tokens.unicode import split_stretches
 
 LONGEST_MARKER = 200
-
-
-def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Every position in the given ranges."""
-    return np.repeat(starts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
+_ZEROS = np.zeros(PADDING, np.uint8)
 
 
 def number_words(
@@ -26,8 +23,7 @@ def number_words(
 
     With ``punctuation``, every ``GAP`` and ``STOP`` is there too, and each text ends in a ``STOP``.
     """
-    data = np.zeros(1 + len(texts.data) + PADDING, np.uint8)
-    data[1:-PADDING] = texts.data
+    data = np.concatenate([_ZEROS[:1], texts.data, _ZEROS])
     offsets = texts.offsets + 1
     _blank_markers(data, offsets)
     lowered = data | 32
@@ -38,8 +34,7 @@ def number_words(
 
     edges = np.flatnonzero(in_word[1:] != in_word[:-1])
     starts, sizes = edges[::2] + 1, edges[1::2] - edges[::2]
-    numbers = lexicon.look_up(data, starts, sizes)
-    unknown = np.flatnonzero(numbers == UNKNOWN)
+    numbers, unknown = lexicon.look_up(data, starts, sizes)
     if len(unknown):
         numbers, starts = _number_unknown(data, starts, sizes, numbers, unknown, lexicon)
     bounds = np.searchsorted(starts, offsets)
@@ -70,12 +65,11 @@ def _number_unknown(
     if not len(mixed):
         return numbers, starts
 
-    stretches = data[ranges(starts[mixed], sizes[mixed] + 1)]
-    stretches[(sizes[mixed] + 1).cumsum() - 1] = ord("\n")
-    text, begins, spans, pieces, sources = split_stretches(stretches.tobytes())
-    for number in lexicon.look_up, lexicon.learn:
-        tokens = np.flatnonzero(pieces == UNKNOWN)
-        pieces[tokens] = number(text, begins[tokens], spans[tokens])
+    text, begins, spans, pieces, sources = split_stretches(lines(data, starts[mixed], sizes[mixed]))
+    tokens = np.flatnonzero(pieces == UNKNOWN)
+    pieces[tokens], missed = lexicon.look_up(text, begins[tokens], spans[tokens])
+    tokens = tokens[missed]
+    pieces[tokens] = lexicon.learn(text, begins[tokens], spans[tokens])
 
     leads = np.diff(sources, prepend=-1) > 0
     numbers[mixed] = UNKNOWN
@@ -91,12 +85,12 @@ def _number_unknown(
 
 def _blank_markers(data: np.ndarray, offsets: np.ndarray) -> None:
     """Overwrite MIMIC-III's ``[** ... **]`` with underscores, which is MIMIC-IV's marker."""
-    stars = np.flatnonzero(data == ord("*"))
-    doubled = stars[data[stars + 1] == ord("*")]
-    opens = doubled[data[doubled - 1] == ord("[")] - 1
-    closes = doubled[data[doubled + 2] == ord("]")] + 3
-    if not len(opens) or not len(closes):
+    opens = np.flatnonzero(data == ord("["))
+    opens = opens[(data[opens + 1] == ord("*")) & (data[opens + 2] == ord("*"))]
+    if not len(opens):
         return
+    closes = np.flatnonzero(data == ord("]"))
+    closes = closes[(data[closes - 1] == ord("*")) & (data[closes - 2] == ord("*"))] + 1
     ends = np.append(closes, len(data))[np.searchsorted(closes, opens + 6)]
     note_ends = offsets[np.searchsorted(offsets, opens, "right")]
     whole = (ends < note_ends) & (ends - opens <= LONGEST_MARKER)

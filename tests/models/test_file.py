@@ -86,6 +86,7 @@ def test_a_model_remembers_the_tokenisers_options(tmp_path):
         (lambda text: text.replace('"scale": 1.0', '"scale": "1"'), r"terms\.0\.scale"),
         (lambda text: text.replace('"bm25"', '"bm26"'), r"weighting\.frequency"),
         (lambda text: text.replace('"oxygen"', '"insulin"'), "repeated"),
+        (lambda text: text.replace('"oxygen"', '"42"'), "not one that the tokeniser gives"),
         (lambda text: text.replace('"threshold": 0', '"threshold": 7'), "threshold"),
     ],
 )
