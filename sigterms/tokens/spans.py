@@ -60,7 +60,7 @@ class SpanTable:
     def add(
         self, data: np.ndarray, starts: np.ndarray, sizes: np.ndarray, numbers: np.ndarray
     ) -> np.ndarray:
-        """Fill free slots, and say which spans found none. The first comer is the likely commoner."""
+        """Fill free slots, and say which spans found none. The first comer keeps a slot."""
         fits = np.flatnonzero(sizes <= self._longest)
         if self.size + len(fits) > MOST_LOAD * len(self._slots) and self._slots.nbytes < MOST_BYTES:
             old, grown = self._slots, np.zeros((4 * len(self._slots), self._width // 4), np.int32)

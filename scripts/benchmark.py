@@ -1,0 +1,157 @@
+"""Time the commands beside scripts/peer.py, as processes: python scripts/benchmark.py [CASE...]
+
+Each line is a row of docs/benchmarks.md. The default case is ``main``.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from measure import Cost, run_python, run_sigterms
+
+SCRIPTS = Path(__file__).parent
+CYRILLIC = "абвгдежзиклмнопрстуфхцчшэюя"
+HAN = "".join(map(chr, range(0x4E00, 0x4E00 + 400)))
+LOGISTIC = ("--models", "logistic")
+
+
+class Bench:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.work = folder, ("--workdir", folder / "work")
+
+    def notes(self, name: str, **shape: object) -> Path:
+        """A generated file, kept for the next run. A child makes it, so that we stay small."""
+        if not (path := self.folder / name).exists():
+            code = f"from benchmark_notes import generate; generate({str(path)!r}, **{shape!r})"
+            run_python("-c", f"import sys; sys.path.append({str(SCRIPTS)!r}); {code}")
+        with path.open("rb") as file:  # So that neither side waits for the disk.
+            while file.read(1 << 20):
+                pass
+        return path
+
+    def other(self, name: str = "other.csv", **shape: object) -> Path:
+        """Notes of another number, length and seed than those that the code was tuned on."""
+        return self.notes(name, **{"notes": 20_000, "length": 700, "seed": 7} | shape)
+
+    def job(self, path: Path, *options: object) -> list[Cost]:
+        return [
+            run_sigterms("index", path, *self.work),
+            run_sigterms("extract", *self.work),
+            run_sigterms("evaluate", "--positive", 1, *options, *self.work),
+        ]
+
+    def race(self, title: str, path: Path, *shared: object) -> None:
+        """The three commands, with ``logistic`` alone and with the default models."""
+        costs, theirs = self.job(path, *LOGISTIC, *shared), peer(path, *shared)
+        show(f"{title}, `--models logistic`", costs, theirs)
+        costs[2] = run_sigterms("evaluate", "--positive", 1, *shared, *self.work)
+        show(f"{title}, default models", costs, theirs)
+
+
+def peer(*arguments: object) -> Cost:
+    return run_python(SCRIPTS / "peer.py", *arguments)
+
+
+def show(title: str, costs: list[Cost], theirs: Cost | None = None) -> None:
+    total, peak = sum(cost.seconds for cost in costs), max(cost.megabytes for cost in costs)
+    parts = f" ({' + '.join(f'{cost.seconds:.1f}' for cost in costs)})" * (len(costs) > 1)
+    cells = [title, f"{total:.2f} s{parts}", f"{peak:,.0f} MB"]
+    if theirs:
+        cells += f"{theirs.seconds:.1f} s", f"{theirs.megabytes:,.0f} MB"
+        cells += f"{theirs.seconds / total:.1f}", f"{peak / theirs.megabytes:.2f}"
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def main_job(bench: Bench) -> None:
+    show("`--help`", [run_sigterms("--help")])
+    bench.race("Main", bench.notes("notes.csv"))
+
+
+def predict(bench: Bench) -> None:
+    path, pickled = bench.notes("notes.csv"), bench.folder / "peer.pickle"
+    bench.job(path)
+    peer(path, "--save", pickled)
+    theirs = peer(path, "--model", pickled)
+    show("`predict`", [run_sigterms("predict", path, *bench.work)], theirs)
+    show("`predict --explain`", [run_sigterms("predict", path, "--explain", *bench.work)], theirs)
+
+
+def phrases(bench: Bench) -> None:
+    path = bench.other()
+    ours = run_sigterms("index", path, "--phrases", "--negation", *bench.work)
+    show("`index --phrases --negation`, beside counting bigrams", [ours], peer(path, "--bigrams"))
+
+
+def formats(bench: Bench) -> None:
+    for title, name, save in [
+        (
+            "gzip",
+            "other.csv.gz",
+            "to_csv({!r}, index=False, compression={{'method': 'gzip', 'compresslevel': 4}})",
+        ),
+        ("Parquet", "other.parquet", "to_parquet({!r})"),
+        ("JSON Lines", "other.jsonl", "to_json({!r}, orient='records', lines=True)"),
+    ]:
+        if not (path := bench.folder / name).exists():
+            run_python(
+                "-c",
+                f"import pandas; pandas.read_csv({str(bench.other())!r}).{save.format(str(path))}",
+            )
+        bench.race(title, path)
+
+
+def report(bench: Bench) -> None:
+    run_sigterms("index", bench.notes("notes.csv"), *bench.work)
+    page = bench.folder / "report.html"
+    cost = run_sigterms("report", "--out", page, *bench.work)
+    show(f"`report` ({page.stat().st_size / 1e6:.1f} MB)", [cost])
+    show("`demo`", [run_sigterms("demo", "--workdir", bench.folder / "demo")])
+
+
+def growth(title: str, notes: int, length: int) -> Callable[[Bench], None]:
+    def case(bench: Bench) -> None:
+        for size in notes // 10, notes:
+            show(
+                f"{size:,} {title}",
+                bench.job(bench.notes(f"{size}x{length}.csv", notes=size, length=length)),
+            )
+
+    return case
+
+
+CASES: dict[str, Callable[[Bench], None]] = {
+    "main": main_job,
+    "predict": predict,
+    "phrases": phrases,
+    "formats": formats,
+    "small": lambda b: b.race(
+        "2,000 notes of 200 words", b.other("small.csv", notes=2000, length=200)
+    ),
+    "short": lambda b: b.race(
+        "500,000 texts of 15 words", b.other("short.csv", notes=500_000, length=15)
+    ),
+    "cyrillic": lambda b: b.race("Cyrillic", b.other("cyrillic.csv", letters=CYRILLIC)),
+    "chinese": lambda b: b.race("Chinese", b.other("chinese.csv", letters=HAN, length=200)),
+    "classes": lambda b: b.race("100 classes", b.other("classes.csv", classes=100)),
+    "patients": lambda b: b.race("With patients", b.other("patients.csv", patients=True)),
+    "vocab": lambda b: b.race("`--vocab 1000`", b.other(), "--vocab", 1000),
+    "cv": lambda b: b.race("`--cv 5`", b.other(), "--cv", 5),
+    "report": report,
+    "tenfold": growth("notes of 1,300 words", 437_650, 1300),
+    "lines": growth("texts of 15 words", 5_000_000, 15),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"all, or: {', '.join(CASES)}")
+    parser.add_argument("--folder", type=Path, help="keep the generated files here, for next time")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in CASES if "all" in given.cases else given.cases or ["main"]:
+            CASES[name](Bench(given.folder or Path(scratch)))
+
+
+if __name__ == "__main__":
+    main()
