@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sigterms.reading.arrays import strings, to_arrow, to_numpy
+from sigterms.reading.arrays import to_arrow
 from sigterms.reading.quoting import Quoting
 from sigterms.strings import Strings
 
@@ -40,8 +40,7 @@ def lift(quoting: Quoting) -> tuple[np.ndarray, pa.StringArray] | None:
 
 def put_back(columns: list[pa.StringArray], texts: pa.StringArray) -> list[pa.StringArray] | None:
     """The columns with the texts for their marks. None if the file had such a mark of its own."""
-    mark = strings([MARK])
-    marks = np.array([to_numpy(pc.is_in(column, mark)) for column in columns])
+    marks = np.array([_is_mark(Strings.from_arrow(column)) for column in columns])
     if marks.sum() != len(texts):
         return None
     holding = np.flatnonzero(marks.any(axis=1))
@@ -53,6 +52,12 @@ def put_back(columns: list[pa.StringArray], texts: pa.StringArray) -> list[pa.St
             own = pc.replace_with_mask(columns[at], to_arrow(marks[at]), own)
         restored[at] = own
     return restored
+
+
+def _is_mark(cells: Strings) -> np.ndarray:
+    is_mark = np.diff(cells.offsets) == 1
+    is_mark[is_mark] = cells.data[cells.offsets[:-1][is_mark]] == ord(MARK)
+    return is_mark
 
 
 def _slices(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Strings:
