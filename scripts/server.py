@@ -28,6 +28,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+import psutil
+
 VERSIONS = {
     "elasticsearch-9": "9.5.3",
     "elasticsearch-8": "8.19.21",
@@ -83,6 +85,15 @@ def _add_plugin(home: Path, version: str) -> None:
 
 def _java() -> Path:
     return installed("openjdk") / "lib/jvm"
+
+
+def _kill_with_children(process: subprocess.Popen[bytes]) -> None:
+    if process.poll() is None:
+        for child in psutil.Process(process.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+        process.kill()
+        process.wait()
 
 
 def free_port() -> int:
@@ -162,7 +173,7 @@ class Node:
         with (self.folder / "output").open("ab") as output:
             self.process = subprocess.Popen(
                 command, cwd=self.folder, env=self.environment, stdin=subprocess.DEVNULL,
-                stdout=output, stderr=output, start_new_session=True, **user,
+                stdout=output, stderr=output, **user,
             )  # fmt: skip
         return self
 
@@ -185,9 +196,7 @@ class Node:
     def kill(self) -> None:
         """Stop at once, as in a power cut. The data stays, and ``start`` brings the node back."""
         if self.process:
-            with suppress(ProcessLookupError):
-                os.killpg(self.process.pid, signal.SIGKILL)
-            self.process.wait()
+            _kill_with_children(self.process)
             self.process = None
 
     def __enter__(self) -> Self:
@@ -219,7 +228,11 @@ def main() -> None:
         if not given.command:
             signal.pause()
         found = {"SIGTERMS_TEST_URL": node.url, "SIGTERMS_TEST_KIND": given.kind}
-        sys.exit(subprocess.call(given.command, env=os.environ | found))
+        command = subprocess.Popen(given.command, env=os.environ | found)
+        try:
+            sys.exit(command.wait())
+        finally:
+            _kill_with_children(command)  # It may have started nodes of its own.
 
 
 if __name__ == "__main__":

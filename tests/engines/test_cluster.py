@@ -45,7 +45,7 @@ def test_either_node_gives_the_embedded_answer(nodes, new_engine):
 def test_missing_shards_give_no_partial_result(nodes, new_engine, cli, tmp_path, monkeypatch):
     master, other = nodes
     notes = corpora.write_notes(tmp_path / "notes.csv")
-    cli("index", notes, "--no-group", "--url", master.url, "--shards", 4)
+    cli("index", notes, "--open-server", "--url", master.url, "--shards", 4)
     before = cli.json("extract")
     engine = new_engine(master.url, "halved", shards=4)
     engine.store(corpora.awkward())

@@ -77,7 +77,7 @@ def test_the_tokenisers_options_reach_the_server_and_the_model(run, notes, serve
 @pytest.mark.parametrize("shards", [1, 3])
 def test_one_patients_surname_is_in_no_output(run, notes, server, index, tmp_path, shards):
     where = "--url", server.url, "--index", index
-    run("careless", "index", notes, *SPLIT, *where, "--no-group")
+    run("careless", "index", notes, *SPLIT, *where, "--no-group", "--open-server")
     assert corpora.SURNAME in str(run("careless", "extract"))
     run("work", "index", notes, *SPLIT, *where, "--shards", shards, "--replace", "--open-server")
     outputs = [run("work", "extract", "--method", method) for method in SCORES]
@@ -87,7 +87,7 @@ def test_one_patients_surname_is_in_no_output(run, notes, server, index, tmp_pat
 
 
 def test_show_query_prints_every_request_for_kibana(cli, notes, server, index, mock_server):
-    cli("index", notes, "--no-group", "--url", server.url, "--index", index)
+    cli("index", notes, "--open-server", "--url", server.url, "--index", index)
     sent = []
 
     def forward(method, path, headers, body):
@@ -119,7 +119,7 @@ def test_a_server_that_is_down_leaves_the_work_folder_as_it_was(cli, notes):
 
 def test_the_server_route_imports_no_data_frames(cli, notes, server, index):
     where, profile = ("--url", server.url, "--index", index), {"PYTHONPROFILEIMPORTTIME": "1"}
-    for command in ("index", notes, "--no-group"), ("extract",), ("evaluate",):
+    for command in ("index", notes, "--open-server"), ("extract",), ("evaluate",):
         lines = cli(*command, *where, env=profile).stderr.splitlines()
         imported = {line.rpartition("|")[2].strip() for line in lines}
         assert "elasticsearch" in imported and not {"pandas", "sklearn"} & imported

@@ -14,7 +14,7 @@ def engine(request, new_engine):
     if request.param == "embedded":
         return new_engine()
     url, index = request.getfixturevalue("server_url"), request.getfixturevalue("index")
-    return new_engine(url, index, open_server=True)
+    return new_engine(url, index)
 
 
 @pytest.mark.parametrize("groups", [None, np.arange(600, dtype=np.int32) // 2])

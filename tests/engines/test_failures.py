@@ -134,6 +134,16 @@ def test_a_full_disk_is_not_waited_for(new_engine, server, index, monkeypatch):
     assert len(server.request("GET", f"/{index}*/_alias")) == 1
 
 
+def test_an_index_with_no_place_on_any_disk(meddled, server, index):
+    def meddle(path, body, forward):
+        status, reply = forward()
+        return status, reply | {"shards_acknowledged": False} if b"settings" in body else reply
+
+    with pytest.raises(SigtermsError, match="no place for a new index"):
+        meddled(meddle)[0].store(corpora.awkward(size=60))
+    assert len(server.request("GET", f"/{index}*/_alias")) == 1
+
+
 def test_a_switch_whose_answer_is_lost_loses_no_corpus(meddled):
     def meddle(path, body, forward):
         reply = forward()

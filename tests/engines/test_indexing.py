@@ -97,13 +97,12 @@ def test_synthetic_notes_never_take_over_a_work_folder(new_engine, server_url, i
 
 def test_patients_stay_off_an_open_server(new_engine, server, index, monkeypatch):
     monkeypatch.setenv("ELASTIC_PASSWORD", "which the server ignores")
-    options = {"size": 50, "groups": np.arange(50, dtype=np.int32)}
+    engine = new_engine(server.url, index)
     with pytest.raises(SigtermsError, match=r"no password.*ELASTIC_PASSWORD.*--open-server"):
-        new_engine(server.url, index).store(corpora.awkward(**options))
-    assert indexes(server, index) == []
-    new_engine(server.url, f"{index}-a").store(corpora.awkward(**options, synthetic=True))
-    new_engine(server.url, f"{index}-b", open_server=True).store(corpora.awkward(**options))
-    assert len(indexes(server, index)) == 2
+        engine.check_writable(has_groups=True, synthetic=False)
+    engine.check_writable(has_groups=True, synthetic=True)
+    engine.check_writable(has_groups=False, synthetic=False)
+    new_engine(server.url, index, open_server=True).check_writable(has_groups=True, synthetic=False)
 
 
 def test_sweeps_its_own_leftovers_only(new_engine, server, index):

@@ -59,7 +59,7 @@ class ServerEngine(Engine):
 
     def store(self, corpus: MemoryCorpus, progress: Progress = silent) -> None:
         synthetic = corpus.info.synthetic
-        self.check_writable(has_groups=corpus.notes.groups is not None, synthetic=synthetic)
+        self._replaceable(synthetic)
         new = f"{self.index}-{secrets.token_hex(6)}"
         in_doubt = False
         try:

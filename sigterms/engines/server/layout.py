@@ -20,7 +20,7 @@ FIELDS = {
     "id": {"type": "keyword", "ignore_above": LONGEST_KEYWORD},
     "label": {"type": "keyword"},
     "split": {"type": "keyword"},
-    "terms": {"type": "keyword"},
+    "terms": {"type": "keyword", "eager_global_ordinals": True},
     "pieces": {"type": "integer", "index": False},
     "data": {"type": "binary"},
 }

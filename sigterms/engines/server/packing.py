@@ -13,7 +13,7 @@ from sigterms.strings import Strings
 
 Arrays = dict[str, np.ndarray]
 
-BLOCK_ENTRIES = 250_000
+BLOCK_ENTRIES = 1_000_000
 """Counts in a block. A reader holds a few blocks at a time, so this bounds its memory."""
 BLOCK_NOTES = 10_000
 
