@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from sigterms.corpus.facts import CorpusInfo
 
-_PATIENT = re.compile(r"subject_?id|patient|pat_?id|mrn", re.IGNORECASE)
+_PATIENT = re.compile(r"(?<![a-z])(subject.?id|patient|pat.?id|mrn)", re.IGNORECASE)
 _READMISSION = re.compile(r"re_?admi", re.IGNORECASE)
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 

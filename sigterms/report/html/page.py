@@ -4,12 +4,14 @@ import base64
 import hashlib
 import platform
 import re
+import shlex
 from datetime import date
+from functools import partial
 from importlib import metadata, resources
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from sigterms import __version__
 from sigterms.evaluation.metrics import Confusion
@@ -36,8 +38,9 @@ def page(findings: Findings, words: Words, plates: dict[str, Plate], model_file:
         "percent": percent,
         "shorten": shorten,
         "number": "{:,}".format,
+        "quote": shlex.quote,
         "spell": _spell,
-        "in_our_words": lambda text: re.sub(r'(?<!")\bnotes\b(?!")', words.texts, text),
+        "in_our_words": partial(_in_our_words, words),
     }
     files = resources.files(__package__)
     style, script = (files.joinpath(f"report.{end}").read_text("utf-8") for end in ("css", "js"))
@@ -72,6 +75,13 @@ def _spell(value: float, form: str = ".3f") -> str:
     """A number in a format of Python's, or as a percentage for ``.0%`` and the like."""
     text = percent(value, int(form[1])) if form.endswith("%") else format(value, form)
     return text.replace("-", "−")
+
+
+def _in_our_words(words: Words, message: str) -> Markup:
+    """A message meant for the terminal, with this page's word for notes, and options as code."""
+    parts = message.split('"')  # Those at odd places are the user's terms.
+    text = '"'.join(p if i % 2 else p.replace("notes", words.texts) for i, p in enumerate(parts))
+    return Markup(re.sub(r"--[a-z]+", r"<code>\g<0></code>", str(escape(text))))
 
 
 def _drawn(name: str, plate: Plate) -> dict[str, Any]:

@@ -41,14 +41,15 @@ def thin(counts: np.ndarray, start: int, gap: int) -> np.ndarray:
     return np.array(sorted(kept))
 
 
-def ranking_curve(truth: np.ndarray, scores: np.ndarray) -> Table:
-    """What flagging ever more of the highest scores gives, from no note to all."""
+def ranking_curve(truth: np.ndarray, scores: np.ndarray, cutoff: float | None = None) -> Table:
+    """What flagging ever more of the highest scores gives, from no note, by ``cutoff``, to all."""
     curve = Curve.of(truth, scores)
     tp, fp = np.append(0, curve.tp), np.append(0, curve.fp)
     # Evenly spaced points would miss the bend of a rare class's curve, among the first few notes.
     by_class = [np.searchsorted(n, np.linspace(0, n[-1], MOST_POINTS // 2)) for n in (tp, fp)]
-    places = np.unique(np.concatenate([*by_class, [len(tp) - 1]]))
-    places = places[thin((tp + fp)[places], 0, FEWEST_NOTES)]
+    start = 0 if cutoff is None else (curve.thresholds >= cutoff).sum()
+    places = np.unique(np.concatenate([*by_class, [start, len(tp) - 1]]))
+    places = places[thin((tp + fp)[places], int(np.searchsorted(places, start)), FEWEST_NOTES)]
     counted = Confusion(tp[places], fp[places], tp[-1] - tp[places], fp[-1] - fp[places])
     return {
         "flagged": counted.flagged(),
@@ -98,7 +99,7 @@ def calibration_bins(truth: np.ndarray, risks: np.ndarray) -> Table:
     truth, risks = truth[order], risks[order]
     edges = np.concatenate([[0], np.flatnonzero(np.diff(risks)) + 1, [len(risks)]])
     edges = edges[thin(edges, 0, max(2 * FEWEST_NOTES, len(risks) // CALIBRATION_BINS))]
-    # The top tenth holds most of a rare class, so it is where the risks differ most.
+    # A rare class's risks differ most within the top tenth, so that is parted again.
     top = np.searchsorted(risks, risks[edges[-2] :])
     top = np.append(np.unique(top), len(risks))
     top = top[thin(top, 0, max(4 * FEWEST_NOTES, (len(risks) - edges[-2]) // 3))]

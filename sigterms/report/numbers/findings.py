@@ -46,12 +46,13 @@ class Findings:
     def of(cls, evaluation: Evaluation, resampling: Row | None = None) -> Self:
         settings, training = evaluation.settings, evaluation.candidates.training
         truth, model = evaluation.truth, evaluation.model
+        terms = named_terms(training, settings.method, settings.min_doc_count)
         has_both = truth.any() and not truth.all()
         return cls(
             info=evaluation.corpus.info,
             summary=evaluation.corpus.summary(),
-            terms=named_terms(training, settings.method, settings.min_doc_count),
-            cloud=term_cloud(training),
+            terms=terms,
+            cloud=term_cloud(training, terms),
             sweep=sweep(evaluation) if has_both else [],
             scores=curve_scores(evaluation) if has_both else {},
             result=evaluation.result(),

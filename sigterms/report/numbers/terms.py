@@ -9,7 +9,7 @@ from sigterms.terms.selection import TrainingSet
 from sigterms.terms.statistics import Significance
 
 RAISING, LOWERING = 200, 100
-CELLS_PER_DECADE = 16
+CELLS_PER_DECADE = 25
 
 
 def named_terms(training: TrainingSet, method: str, min_doc_count: int) -> list[dict[str, Any]]:
@@ -33,12 +33,12 @@ def named_terms(training: TrainingSet, method: str, min_doc_count: int) -> list[
     return rows
 
 
-def term_cloud(training: TrainingSet) -> Table:
-    """How many terms lie in each cell of a logarithmic grid of the two shares."""
+def term_cloud(training: TrainingSet, named: list[dict[str, Any]]) -> Table:
+    """The terms that are not ``named``: one stands for all in its cell of a logarithmic grid."""
     common = training.bg_counts >= FEWEST_NOTES
+    common[[training.corpus.vocabulary.find(row["term"]) for row in named]] = False
     sides = training, training.rest
     shares = np.column_stack([side.doc_counts[common] / side.class_size for side in sides])
-    with np.errstate(divide="ignore"):
-        cells = 10 ** (np.round(np.log10(shares) * CELLS_PER_DECADE) / CELLS_PER_DECADE)
-    cells, terms = np.unique(cells, axis=0, return_counts=True)
-    return {"class_share": cells[:, 0], "rest_share": cells[:, 1], "terms": terms}
+    cells = np.round(np.log10(shares + 1e-12) * CELLS_PER_DECADE)
+    _, firsts, terms = np.unique(cells, axis=0, return_index=True, return_counts=True)
+    return {"class_share": shares[firsts, 0], "rest_share": shares[firsts, 1], "terms": terms}

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import LogLocator, NullLocator
 
 from sigterms.report.plots import style
 from sigterms.report.plots.style import AREAS, REFERENCE, SHARES
@@ -35,8 +35,8 @@ def plot_sweep(
     if chance is not None:
         ax.axhline(chance, label="chance", **REFERENCE)
     ax.set_xscale("log")
-    ticks = _spaced(np.unique(sizes[sizes > 0]))
-    ax.set_xticks(ticks, [f"{size:,.0f}" for size in ticks])
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    ax.xaxis.set_major_formatter("{x:g}")
     ax.xaxis.set_minor_locator(NullLocator())
     top = min(1.02, 1.12 * np.nanmax([*values, chance or 0.01]))
     ax.set_ylim(np.nanmin([*values, 0.5]) - 0.03 if figure == "roc_auc" else 0, top)
@@ -44,15 +44,6 @@ def plot_sweep(
         style.as_percent(ax.yaxis)
     style.name_axes(ax, "Terms", (SHARES | AREAS).get(figure, figure))
     return style.legend(ax)
-
-
-def _spaced(sizes: np.ndarray) -> list[float]:
-    """Sizes far enough apart, on a logarithmic axis, for their numbers not to touch."""
-    ticks: list[float] = []
-    for size in sizes[::-1]:
-        if not ticks or ticks[-1] / size >= (sizes[-1] / sizes[0]) ** 0.16:
-            ticks.append(size)
-    return ticks[::-1]
 
 
 def plot_intervals(

@@ -21,11 +21,26 @@ from sigterms.report.wording import percent
 _WHOLE = (0, 1.02)
 
 
-def plot_gains(truth: Any, scores: Any, label: str = "model", ax: Axes | None = None) -> Axes:
-    """The share of the class that is caught, against the share of notes that is flagged."""
-    curve, ax = ranking_curve(*as_arrays(truth, scores)), style.axes(ax)
+def plot_gains(
+    truth: Any,
+    scores: Any,
+    label: str = "model",
+    cutoff: float | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The share of the class that is caught against the share flagged, marking a ``cutoff``."""
+    (truth, scores), ax = as_arrays(truth, scores), style.axes(ax)
+    curve, colour = ranking_curve(truth, scores, cutoff), style.series(ax, label)["color"]
+    flagged, recall = curve["flagged"], curve["recall"]
     ax.plot([0, 1], [0, 1], label="chance", **REFERENCE)
-    return _draw(ax, curve["flagged"], curve["recall"], label, "Share flagged", "Share caught")
+    ax.fill_between(flagged, flagged, recall, color=colour, alpha=0.07, linewidth=0)
+    _draw(ax, flagged, recall, label, "Share flagged", "Share caught")
+    if cutoff is not None:
+        x, y = np.mean(scores >= cutoff), np.mean(scores[truth] >= cutoff)
+        ax.plot([0, x, x], [y, y, 0], color=style.VERMILION, linewidth=0.8)
+        label = f"flag {percent(x, 0)}, catch {percent(y, 0)}"
+        ax.plot(x, y, "o", color=style.VERMILION, label=label, clip_on=False)
+    return style.legend(ax)
 
 
 def plot_roc(truth: Any, scores: Any, label: str = "model", ax: Axes | None = None) -> Axes:
@@ -75,22 +90,6 @@ def plot_decision_curve(
     ax.set(xlim=(0, widest), ylim=(-20 * prevalence, 108 * prevalence))
     style.as_percent(ax.xaxis)
     style.name_axes(ax, "Risk threshold", "Net benefit per 100")
-    return style.legend(ax)
-
-
-def mark_cutoff(ax: Axes, flagged: float, recall: float) -> Axes:
-    """On a plot of gains, show one cut-off and how far above chance it stands."""
-    ax.vlines(flagged, flagged, recall, color=style.VERMILION, linewidth=1)
-    ax.plot(flagged, recall, "o", color=style.VERMILION, label="its cut-off", clip_on=False)
-    ax.annotate(
-        f"flag {percent(flagged, 0)}, catch {percent(recall, 0)}",
-        (flagged, recall),
-        (-8 if flagged > 0.55 else 8, 6 if recall < 0.1 else -12),
-        textcoords="offset points",
-        ha="right" if flagged > 0.55 else "left",
-        color=style.INK,
-        bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1},
-    )
     return style.legend(ax)
 
 

@@ -15,13 +15,13 @@ from sigterms.report.numbers.sweeps import COUNT_METHODS, CURVE_SIZE
 from sigterms.report.plots import curves as plots
 from sigterms.report.plots.comparisons import plot_intervals, plot_sweep
 from sigterms.report.plots.style import AREAS, SHARES
-from sigterms.report.plots.term_map import plot_term_map
+from sigterms.report.plots.term_map import FALSE_DISCOVERY_RATE, plot_term_map
 from sigterms.report.wording import Words, shorten
 
 Size = tuple[float, float]
 HALF: Size = 4.6, 3.3
 THIRD: Size = 3.1, 2.6
-WHOLE: Size = 9.4, 5.6
+WHOLE: Size = 9.4, 5.2
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Plate:
     panels: list[Callable[..., Axes]]
     rows: list[Row]
     size: Size = HALF
-    left: float = 0.66
+    left: float = 0.74
     phone_size: Size | None = None
 
 
@@ -53,14 +53,14 @@ def _term_map(findings: Findings, words: Words) -> Plate:
     )
     turns = zip_longest(raising[::2], raising[1::2], lowering)
     in_turn = [row for turn in turns for row in turn if row]
-    in_turn.sort(key=lambda row: row["q_value"] > 0.05)
-    sure = sum(row["q_value"] <= 0.05 for row in in_turn)
+    in_turn.sort(key=lambda row: row["q_value"] > FALSE_DISCOVERY_RATE)
+    sure = sum(row["q_value"] <= FALSE_DISCOVERY_RATE for row in in_turn)
     name = (
         words.events if words.flagged == "patients" else f"“{shorten(findings.model.positive, 16)}”"
     )
 
     def draw(ax: Axes) -> Axes:
-        room = int(5 * ax.figure.bbox.width / ax.figure.dpi)
+        room = int(4 * ax.figure.bbox.width / ax.figure.dpi)
         labels = min(room, max(sure, 15))
         return plot_term_map(in_turn, findings.cloud, labels, (name, "the rest"), ax)
 
@@ -85,7 +85,7 @@ def _models(result: Row) -> Plate:
         }
         for name, entry in models.items()
     ]
-    return Plate("The models, with 95% intervals", panels, rows, (4.6, 2.7), left=1.15)
+    return Plate("The models, with 95% intervals", panels, rows, (4.6, 2.7), left=1.2)
 
 
 def _sweeps(findings: Findings) -> dict[str, Plate]:
@@ -127,15 +127,16 @@ def _curves(findings: Findings) -> Plate:
 
 
 def _saved_model(findings: Findings, words: Words) -> dict[str, Plate]:
-    saved, measured = findings.result["saved"], (findings.truth, findings.risks)
+    cutoff, measured = findings.model.threshold, (findings.truth, findings.risks)
 
     def gains(ax: Axes) -> Axes:
-        plots.plot_gains(*measured, "the model", ax).set_xlabel(f"Share of {words.flagged} flagged")
-        return plots.mark_cutoff(ax, saved["flagged"], saved["recall"])
+        plots.plot_gains(*measured, "the model", cutoff, ax)
+        ax.set_xlabel(f"Share of {words.flagged} flagged")
+        return ax
 
     return {
         "gains": Plate(
-            "What each workload catches", [gains], records(curves.ranking_curve(*measured))
+            "What each workload catches", [gains], records(curves.ranking_curve(*measured, cutoff))
         ),
         "calibration": Plate(
             "Calibration",

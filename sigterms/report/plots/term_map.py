@@ -17,11 +17,11 @@ FALSE_DISCOVERY_RATE = 0.05
 def plot_term_map(
     table: Any,
     cloud: Any = None,
-    labels: int = 40,
+    labels: int = 30,
     names: tuple[str, str] = ("the class", "the rest"),
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the columns ``term, class_share, rest_share``, and name the first rows that fit.
+    """Draw the columns ``term, class_share, rest_share``, and zoom to and name the first rows.
 
     A term whose ``q_value``, if there is that column, is over 0.05 is hollow. ``cloud`` holds the
     two shares of nameless terms. Size the axes first: the names are placed for their present size.
@@ -36,9 +36,9 @@ def plot_term_map(
     )
     ax = style.axes(ax)
     ax.set(xscale="log", yscale="log")
-    left, right = _scale(ax.xaxis, np.append(xs, cloud_xs))
-    bottom, top = _scale(ax.yaxis, np.append(ys, cloud_ys))
-    ax.set(xlim=(left / 1.4, right * 1.6), ylim=(bottom / 1.25, top * 1.5))
+    shown = slice(labels or None)
+    left = _scale(ax.xaxis, np.append(xs, cloud_xs), xs[shown])
+    bottom = _scale(ax.yaxis, np.append(ys, cloud_ys), ys[shown])
     ax.plot([1e-9, 1], [1e-9, 1], label="as common in both", **style.REFERENCE)
     if len(crowds):
         spots = np.maximum(cloud_xs, left), np.maximum(cloud_ys, bottom)
@@ -49,31 +49,34 @@ def plot_term_map(
     for side, colour, name in (raises, style.VERMILION, names[0]), (~raises, style.BLUE, names[1]):
         looks: dict[str, Any] = {"color": colour, "marker": "o", "linestyle": "", "ms": 4}
         if (side & ~sure).any():
-            ax.plot(*points[side & ~sure].T, **looks, mfc="none", mew=0.6, alpha=0.55)
+            ax.plot(*points[side & ~sure].T, **looks, mfc="none", mew=0.6, alpha=0.4)
         if (side & sure).any():
-            ax.plot(*points[side & sure].T, **looks, mew=0, alpha=0.85, label=f"commoner in {name}")
+            ax.plot(*points[side & sure].T, **looks, mew=0, alpha=0.45)
+            strongest = points[shown][(side & sure)[shown]].T
+            ax.plot(*strongest, **looks, mew=0.5, zorder=2.5, label=f"commoner in {name}")
     if not sure.all():
         ax.plot([], [], "o", color=style.GREY, mfc="none", mew=0.7, ms=4, label="could be chance")
     style.name_axes(ax, f"Share of {names[1]} with the term", f"Share of {names[0]} with the term")
-    label_points(ax, points, [shorten(term, 22) for term in terms[:labels]])
+    outward = np.where(raises[:, None], (-1, 1), (1, -1))
+    label_points(ax, points, [shorten(term, 22) for term in terms[:labels]], outward)
     style.legend(ax)
     if key := ax.get_legend():
         key.set_loc("lower right")
     return ax
 
 
-def _scale(axis: Any, shares: np.ndarray) -> tuple[float, float]:
-    """Tick a logarithmic axis, with a place for 0 if it needs one. Return its least and most."""
-    some = shares[shares > 0]
-    least, most = some.min(initial=0.1), some.max(initial=0.1)
-    steps = (1,) if most / least > 300 else (1, 3)
-    marks = [step * 10.0**power for power in range(-7, 1) for step in steps]
-    ticks = {
-        mark: f"{100 * mark:g}%" for mark in marks if least / 1.2 <= mark <= min(1.5 * most, 1)
-    }
-    if (shares == 0).any():
-        least /= 2.5
-        ticks = {least: "0", **ticks}
+def _scale(axis: Any, shares: np.ndarray, in_view: np.ndarray) -> float:
+    """Fit a logarithmic axis around the shares ``in_view``, and return where a share of 0 goes."""
+    in_view = in_view if len(in_view) else np.append(shares, 0.1)
+    floor = shares[shares > 0].min(initial=0.1)
+    least, most = max(in_view.min(), floor / 2.5), max(in_view.max(), floor)
+    room = max(1.5, (most / least) ** 0.1)
+    least, most = least / room, min(most * 1.4 * room, 1.3)
+    steps = (1,) if most / least > 300 else (1, 3) if most / least > 20 else (1, 2, 5)
+    marks = (step * 10.0**power for power in range(-7, 1) for step in steps)
+    ticks = {mark: f"{100 * mark:g}%" for mark in marks if floor / 1.2 <= mark <= 1}
+    ticks |= {floor / 2.5: "0"} if (shares == 0).any() else {}
     axis.set_ticks(list(ticks), list(ticks.values()))
     axis.set_minor_locator(NullLocator())
-    return least, most
+    axis.axes.set(**{f"{axis.axis_name}lim": (least, most)})
+    return floor / 2.5
