@@ -1,0 +1,42 @@
+import pytest
+
+from sigterms.corpus.facts import CorpusInfo
+from sigterms.report.wording import Words, headline, percent
+
+RESULT = {"saved": {"roc_auc": 0.7, "flagged": 0.1, "recall": 0.314}}
+
+
+@pytest.mark.parametrize(
+    ("columns", "positive", "text", "answer"),
+    [
+        ({"label": "READMIT"}, "1", "note", "patients, and catch 31% of readmissions"),
+        ({"label": "readmit"}, "0", "note", "notes, and catch 31% of those marked “readmit = 0”"),
+        (
+            {"label": "died", "group": "MRN"},
+            "1",
+            "note",
+            "notes, and catch 31% of those marked “died = 1”",
+        ),
+        (
+            {"label": "label", "group": "group"},
+            "1",
+            "document",
+            "documents, and catch 31% of those labelled “1”",
+        ),
+        (
+            {"label": "kind", "group": "outpatient_clinic"},
+            "spam",
+            "document",
+            "documents, and catch 31% of those labelled “spam”",
+        ),
+    ],
+)
+def test_the_words_fit_the_data(columns, positive, text, answer):
+    words = Words.of(CorpusInfo("", ["0", "1"], source={"columns": columns}), positive)
+    assert words.text == text
+    assert headline(RESULT, words)[0] == f"Flag 10% of {answer}."
+
+
+def test_a_share_is_never_rounded_to_none_or_all():
+    shares = 0, 0.0004, 0.314, 0.998, 1
+    assert [percent(share, 0) for share in shares] == ["0%", "0.04%", "31%", "99.8%", "100%"]
