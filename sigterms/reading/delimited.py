@@ -20,7 +20,7 @@ from sigterms.reading.source import MAX_ROW_BYTES, TOO_LONG, Block, Piece, Sourc
 
 DELIMITERS = ",\t;|"
 SAMPLE_BYTES = 128_000  # Under the csv module's limit for one cell.
-PARSERS = 2  # More would outrun the one thread that reads and unzips.
+PARSERS = 1  # It keeps pace with the thread that reads and unzips.
 
 _Cells = tuple[list[pa.StringArray], list[pyarrow.csv.InvalidRow]]
 

@@ -28,6 +28,8 @@ class JsonLines:
             lines: list[bytes] = []
             for block in islice(blocks, 2):  # A last line with no line break is a block of its own.
                 lines += self._lines(block, len(lines) + 1)
+                if len(lines) >= SAMPLE_LINES:
+                    break
         records = self._records(lines[:SAMPLE_LINES], 1)
         for record in records.values():
             for key, value in record.items():

@@ -15,7 +15,7 @@ from isal import igzip, isal_zlib
 from sigterms.errors import SigtermsError
 from sigterms.strings import Strings
 
-BATCH_BYTES = 2 << 20
+BATCH_BYTES = 8 << 20
 MAX_ROW_BYTES = 32 << 20
 HEAD_BYTES = 1 << 20
 # One code page only: a few accents cannot tell it from the others, for which there is --encoding.
