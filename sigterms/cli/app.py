@@ -1,5 +1,7 @@
 """The ``sigterms`` command: its subcommands, and how a failure reaches the user."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -47,6 +49,9 @@ def sigterms(
 def main() -> None:
     # Our own threads fill the cores. Those of BLAS would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Searching the libraries' objects for cycles, as they load and at exit, slows a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that we tidy up.
