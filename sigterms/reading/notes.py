@@ -18,13 +18,12 @@ from sigterms.reading.columns import first_column, name_key
 from sigterms.reading.dates import read_dates
 from sigterms.reading.labels import MAX_CLASSES, MISSING, label_key, read_labels, read_levels
 from sigterms.reading.roles import ColumnChoice, find_roles, find_subgroups
+from sigterms.reading.subgroups import MAX_LEVELS, read_subgroups
 from sigterms.reading.tables import Table, open_table, part_of
 from sigterms.strings import Strings
 
 __all__ = ["ColumnChoice", "NoteFacts", "NoteFiles", "read_new_notes"]
 
-MAX_LEVELS = 100
-UNKNOWN = "unknown"
 _SIDES = {"train": False, "training": False, "test": True, "testing": True}
 
 
@@ -211,11 +210,8 @@ class NoteFiles:
         subgroups = {}
         asked = set(map(name_key, self._choice.keep))
         for name in self._subgroups:
-            values = self._column(f"column {name}")
-            few = len(values.unique()) <= 20 * MAX_LEVELS
-            levels, codes = read_levels(values) if few else ([], np.empty(0))
-            if few and len(levels) <= MAX_LEVELS:
-                subgroups[name] = _with_unknown(levels, codes)
+            if found := read_subgroups(self._column(f"column {name}")):
+                subgroups[name] = found
                 continue
             cause = f"The column {name!r} has over {MAX_LEVELS} different values"
             if name_key(name) in asked:
@@ -258,12 +254,3 @@ def read_new_notes(
 
 def _open(path: Path | str, choice: ColumnChoice) -> Table:
     return open_table(path, encoding=choice.encoding, expect=choice.expected())
-
-
-def _with_unknown(levels: list[str], codes: np.ndarray) -> tuple[list[str], np.ndarray]:
-    if (codes >= 0).all():
-        return levels, codes
-    if UNKNOWN not in map(label_key, levels):
-        levels = [*levels, UNKNOWN]
-    unknown = list(map(label_key, levels)).index(UNKNOWN)
-    return levels, np.where(codes < 0, unknown, codes).astype(np.int32)
