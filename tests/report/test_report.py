@@ -173,7 +173,7 @@ def test_another_class_is_not_passed_off_as_the_saved_model(project):
     page = project.report("--positive", "0")
     assert project.reported["positive"] == "0"
     assert "holds another model" in page.text
-    assert "No term is commoner" in page.text
+    assert "term is commoner in documents labelled “0” by more than chance" in page.text
     assert "Too few to judge" in page.text
     assert "workload" not in [attributes.get("id") for _, attributes in page.tags]
 

@@ -36,7 +36,7 @@ def named_terms(training: TrainingSet, method: str, min_doc_count: int) -> list[
 def term_cloud(training: TrainingSet, named: list[dict[str, Any]]) -> Table:
     """The terms that are not ``named``: one stands for all in its cell of a logarithmic grid."""
     common = training.bg_counts >= FEWEST_NOTES
-    common[[training.corpus.vocabulary.find(row["term"]) for row in named]] = False
+    common[np.array([training.corpus.vocabulary.find(row["term"]) for row in named], int)] = False
     sides = training, training.rest
     shares = np.column_stack([side.doc_counts[common] / side.class_size for side in sides])
     cells = np.round(np.log10(shares + 1e-12) * CELLS_PER_DECADE)

@@ -26,12 +26,12 @@ def plot_sweep(
     models, sizes, values = columns_of(table, "model", "size", figure)
     sizes, values, ax = sizes.astype(float), values.astype(float), style.axes(ax)
     for model in dict.fromkeys(models):
-        own, looks = np.flatnonzero(models == model), style.series(ax, str(model))
+        own = np.flatnonzero(models == model)
         own = own[np.argsort(sizes[own])]
         if np.isnan(sizes[own[0]]):
-            ax.axhline(values[own[0]], **looks | {"marker": "", "linewidth": 1.3})
+            ax.axhline(values[own[0]], **style.series(ax, str(model), marker="", linewidth=1.3))
         else:
-            ax.plot(sizes[own], values[own], **looks, zorder=3)
+            ax.plot(sizes[own], values[own], **style.series(ax, str(model)), zorder=3)
     if chance is not None:
         ax.axhline(chance, label="chance", **REFERENCE)
     ax.set_xscale("log")

@@ -64,11 +64,11 @@ def plot_precision_recall(
 def plot_calibration(truth: Any, risks: Any, label: str = "model", ax: Axes | None = None) -> Axes:
     """The observed share against the mean risk, in groups of similar risk, with 95% intervals."""
     bins, ax = calibration_bins(*as_arrays(truth, risks, risks=True)), style.axes(ax)
-    looks = style.series(ax, label)
+    looks = style.series(ax, label, linewidth=1)
     ax.axline((0, 0), (1e-3, 1e-3), label="perfect calibration", **REFERENCE)
     ax.vlines(bins["mean_risk"], bins["low"], bins["high"], color=looks["color"], alpha=0.4)
-    ax.plot(bins["mean_risk"], bins["observed"], **looks | {"linewidth": 1}, clip_on=False)
-    top = min(1.08 * ax.dataLim.max.max(), _WHOLE[1])
+    ax.plot(bins["mean_risk"], bins["observed"], **looks, clip_on=False)
+    top = min(1.08 * max(ax.dataLim.max), _WHOLE[1])
     ax.set(xlim=(0, top), ylim=(0, top))
     style.as_percent(ax.xaxis, ax.yaxis)
     style.name_axes(ax, "Predicted risk", "Observed share")
@@ -81,11 +81,11 @@ def plot_decision_curve(
     """Net benefit for each 100 notes against the risk threshold, beside flagging all or none."""
     truth, risks = as_arrays(truth, risks, risks=True)
     curve, ax, prevalence = decision_curve(truth, risks), style.axes(ax), truth.mean()
-    looks, grid = style.series(ax, label) | {"marker": ""}, np.linspace(0, 0.99, 400)
+    looks, grid = style.series(ax, label, marker=""), np.linspace(0, 0.99, 400)
     widest = max(curve["threshold"][-1], min(2 * prevalence, 1), ax.get_xlim()[1] * ax.has_data())
     ax.plot(curve["threshold"], 100 * curve["net_benefit"], **looks, zorder=3)
     everyone = 100 * (prevalence - grid) / (1 - grid)
-    ax.plot(grid, everyone, label="flag all", **REFERENCE | {"linestyle": "--"})
+    ax.plot(grid, everyone, label="flag all", color=style.GREY, linestyle="--", linewidth=1.2)
     ax.axhline(0, label="flag none", **REFERENCE)
     ax.set(xlim=(0, widest), ylim=(-20 * prevalence, 108 * prevalence))
     style.as_percent(ax.xaxis)
@@ -95,7 +95,7 @@ def plot_decision_curve(
 
 def _draw(ax: Axes, x: np.ndarray, y: np.ndarray, label: str, x_name: str, y_name: str) -> Axes:
     lone = np.isfinite(y).sum() < 2
-    ax.plot(x, y, **style.series(ax, label) | ({} if lone else {"marker": ""}))
+    ax.plot(x, y, **style.series(ax, label, marker="o" if lone else ""))
     ax.set(xlim=_WHOLE, ylim=_WHOLE)
     style.as_percent(ax.xaxis, ax.yaxis)
     style.name_axes(ax, x_name, y_name)

@@ -38,11 +38,12 @@ class Plate:
 
 def plates_of(findings: Findings, words: Words) -> dict[str, Plate]:
     """The figures that these findings can fill, by the names of their files."""
-    plates = {"term-map": _term_map(findings, words)}
+    plates = {"term-map": _term_map(findings, words)} if findings.terms else {}
     if findings.scores:
-        plates |= {"models": _models(findings.result), **_sweeps(findings)}
+        plates["models"] = _models(findings.result)
     if findings.has_curves:
-        plates |= _saved_model(findings, words) | {"recipe-3-curves": _curves(findings)}
+        plates |= _saved_model(findings, words) | _sweeps(findings)
+        plates["recipe-3-curves"] = _curves(findings)
     return {name: plate for name, plate in plates.items() if plate.rows}
 
 

@@ -57,7 +57,7 @@ def _draw(
 
 def inline_panels(name: str, plate: Plate, size: Size) -> tuple[list[str], dict[str, Line2D]]:
     """Each panel as an ``<svg>`` element of its own, so that a phone can stack them."""
-    drawings, key = [], {}
+    drawings, key = [], dict[str, Line2D]()
     for place, panel in enumerate(plate.panels):
         with _settings(f"{name} {place} {size}"):
             figure, entries = _draw([panel], size, plate.left)

@@ -38,14 +38,14 @@ def axes(ax: Axes | None) -> Axes:
     return ax
 
 
-def series(ax: Axes, label: str) -> dict[str, Any]:
+def series(ax: Axes, label: str, **changes: Any) -> dict[str, Any]:
     """A line's looks. A model of ours keeps its own; any other takes the next that is free."""
     used = {line.get_color() for line in ax.lines}
     free = [looks for looks in _SERIES.values() if looks[0] not in used] or [*_SERIES.values()]
-    own = _SERIES.get(label.split(" ")[0]) if label else None
-    colour, marker, dashes = own if own in free else free[-1 if own else 0]  # type: ignore[misc]
+    own = _SERIES.get(label.split(" ")[0])
+    colour, marker, dashes = own if own in free else free[-1 if own else 0]
     looks = {"color": colour, "marker": marker, "linestyle": dashes}
-    return looks | {"label": shorten(label, 48), "linewidth": 1.6, "markersize": 4}
+    return looks | {"label": shorten(label, 48), "linewidth": 1.6, "markersize": 4} | changes
 
 
 def name_axes(ax: Axes, x: str, y: str) -> None:
