@@ -12,6 +12,7 @@ from scipy import sparse
 from sigterms.corpus.facts import CorpusInfo, Notes
 from sigterms.parallel import ordered_map
 from sigterms.strings import Strings
+from sigterms.tokens.tallies import add_up, tally
 
 Block = tuple[np.ndarray, sparse.csr_array]
 """Some notes' row numbers, and their counts of every term. Neither need be in order."""
@@ -44,15 +45,14 @@ class Corpus(ABC):
     def document_counts(self, strata: np.ndarray, size: int) -> sparse.csr_array:
         """How many notes of each of ``size`` strata have each term. Stratum -1 is left out."""
 
-        def tally(block: Block) -> sparse.csr_array:
-            rows, counts = block
-            used = np.flatnonzero(strata[rows] >= 0).astype(counts.indices.dtype)
-            where = strata[rows][used].astype(used.dtype), used
-            members = sparse.csr_array((np.ones(len(used), np.int32), where), (size, len(rows)))
-            return members @ presence(counts)
+        def count(block: Block) -> sparse.csr_array:
+            (rows, counts), shape = block, (size + 1, len(self.vocabulary))
+            tallies = tally(strata[rows], counts.indices, shape, runs=np.diff(counts.indptr))
+            tallies.resize(size, shape[1])
+            tallies.data = tallies.data.astype(np.int32)
+            return tallies
 
-        total = sparse.csr_array((size, len(self.vocabulary)), dtype=np.int32)
-        return sum(ordered_map(tally, self.blocks()), total)
+        return add_up(ordered_map(count, self.blocks()))
 
     def occurrences(self, rows: np.ndarray) -> np.ndarray:
         """How often each term occurs in these notes together."""

@@ -63,7 +63,7 @@ def fit_model(spec: Spec, training: TrainingSet) -> LinearModel:
         keep, units = range(len(spec.keep)), training.units
         model = fit_compact(counts, lengths, truth, spec.size, keep=keep, units=units)
     elif spec.name == "full":
-        model = fit_full(counts, lengths, truth)
+        model = fit_full(counts, lengths, truth, units=training.units)
     else:
         weighting, scales, values = Weighting(), None, counts
         if spec.name == "tfidf":

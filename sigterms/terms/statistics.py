@@ -7,6 +7,7 @@ import numpy as np
 
 from sigterms.terms.privacy import by_group
 from sigterms.terms.selection import TrainingSet
+from sigterms.tokens.tallies import number_pairs
 
 Z_95 = 1.959963984540054
 SCREEN = 0.05
@@ -85,8 +86,10 @@ class Significance:
         in_notes = training.bg_counts
         self.tested = np.flatnonzero((in_notes >= max(min_doc_count, 1)) & (in_notes < total))
         tables = training.doc_counts[self.tested].astype(np.int64) << 32 | in_notes[self.tested]
-        _, firsts, same = np.unique(tables, return_index=True, return_inverse=True)
-        self._p_values = fisher_p(_cells(training, self.tested[firsts]), total + 4)[same]
+        distinct, same = number_pairs(tables)
+        examples = np.empty(len(distinct), int)
+        examples[same] = self.tested
+        self._p_values = fisher_p(_cells(training, examples), total + 4)[same]
 
     @property
     def promising(self) -> np.ndarray:

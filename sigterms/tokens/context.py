@@ -48,11 +48,15 @@ def context_keys(
 
 def _negated(numbers: np.ndarray, lexicon: Lexicon) -> np.ndarray:
     """Which tokens follow a negator in their clause."""
-    negates = np.isin(numbers, lexicon.numbers(NEGATORS))
+    negators, openers = lexicon.numbers(NEGATORS), lexicon.numbers(CLAUSE_OPENERS)
+    roles = np.zeros(len(lexicon.words), np.uint8)
+    roles[negators], roles[[STOP, *openers]] = 1, 2
+    roles = roles.take(numbers)
+    negates = roles == 1
     for pair in NEGATING_PAIRS:
         first, second = lexicon.numbers(list(pair))
         negates[1:] |= (numbers[:-1] == first) & (numbers[1:] == second)
-    is_cue = negates | np.isin(numbers, [STOP, *lexicon.numbers(CLAUSE_OPENERS)])
+    is_cue = negates | (roles == 2)
     cues = np.flatnonzero(is_cue)
     spans = np.diff(cues, prepend=0, append=len(numbers))
     return np.repeat(np.append(False, negates[cues]), spans) & ~is_cue

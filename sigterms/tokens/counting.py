@@ -14,10 +14,12 @@ from sigterms.tokens.batches import from_python
 from sigterms.tokens.context import NEGATED, context_keys, keys_of
 from sigterms.tokens.lexicon import FIRST_WORD, Lexicon
 from sigterms.tokens.settings import TokenizerSettings
+from sigterms.tokens.tallies import LOW_HALF, number_pairs, tally
 from sigterms.tokens.words import number_words
 
 BLOCK_ENTRIES = 1 << 21
 LEXICON_LIMIT = 2_000_000
+_NO_KEYS = np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,11 @@ def count_terms(batches: Iterable[Strings], settings: TokenizerSettings) -> Coun
         numbers, bounds, lengths = _tokenise(texts, lexicon, settings, sections)
         if not settings.in_context:
             words = numbers[numbers >= FIRST_WORD]
-            return _tally(words, lengths, None, len(lexicon.words)), lengths, None
+            shape = len(texts), len(lexicon.words)
+            return tally(np.arange(len(texts)), words, shape, runs=lengths), lengths, None
         keys, rows = context_keys(numbers, bounds, lexicon, settings)
-        keys, columns = np.unique(keys, return_inverse=True)
-        return _tally(columns, lengths, rows, len(keys)), lengths, keys
+        keys, columns = number_pairs(keys)
+        return tally(rows, columns, (len(texts), len(keys))), lengths, keys
 
     parts, lengths, keys = [], [np.zeros(0, np.int32)], []
     for part, part_lengths, part_keys in ordered_map(count, batches):
@@ -97,7 +100,7 @@ class TermCounter:
             hits = np.flatnonzero((numbers >= FIRST_WORD) & (numbers < known))
             columns = order[numbers[hits] - FIRST_WORD]
             rows = np.repeat(np.arange(len(texts)), np.diff(np.searchsorted(hits, bounds)))
-        return _tally(columns, lengths, rows, len(self.terms)), lengths
+        return tally(rows, columns, (len(texts), len(self.terms))), lengths
 
     def count(self, batches: Iterable[Strings]) -> tuple[sparse.csr_array, np.ndarray]:
         results = list(ordered_map(self.count_batch, batches))
@@ -122,29 +125,6 @@ def _tokenise(
     return numbers, bounds, np.diff(bounds - others).astype(np.int32)
 
 
-def _tally(
-    columns: np.ndarray, lengths: np.ndarray, rows: np.ndarray | None, width: int
-) -> sparse.csr_array:
-    """Count each cell's occurrences. Without ``rows`` they come text by text, ``lengths`` each."""
-    bits = width.bit_length()
-    kind: type[np.unsignedinteger] = (
-        np.uint32 if (len(lengths) + 1) << bits <= 1 << 32 else np.uint64
-    )
-    row_starts = np.arange(len(lengths) + 1, dtype=kind) << bits
-    cells = np.repeat(row_starts[:-1], lengths) if rows is None else row_starts[rows]
-    cells |= columns.astype(kind)
-    cells.sort()
-    is_edge = np.ones(len(cells) + 1, bool)
-    np.not_equal(cells[1:], cells[:-1], out=is_edge[1:-1])
-    edges = np.flatnonzero(is_edge)
-    cells = cells.take(edges[:-1])
-    counts = np.diff(edges)
-    pointers = np.searchsorted(cells, row_starts).astype(np.int32)
-    cells &= (1 << bits) - 1
-    data = counts.astype(np.min_scalar_type(counts.max(initial=1)))
-    return sparse.csr_array((data, cells.astype(np.int32), pointers), (len(lengths), width))
-
-
 def _sort_words(words: list[str]) -> tuple[Any, np.ndarray]:
     """An Arrow array of the words in order, and each one's place in it."""
     import pyarrow.compute as pc  # Scoring with a saved model does without it.
@@ -167,21 +147,17 @@ def _sort_keys(keys: list, lexicon: Lexicon) -> tuple[Strings, list[np.ndarray]]
     firsts, first_ranks = _sort_words([sign + w for w in lexicon.words for sign in ("", NEGATED)])
     seconds, second_ranks = _sort_words([word and f" {word}" for word in lexicon.words])
     for part in keys:
-        part[:] = first_ranks[part >> 32].astype(np.int64) << 32 | second_ranks[part & 0xFFFFFFFF]
-    distinct = np.concatenate([np.zeros(0, np.int64), *keys])
-    distinct.sort()
-    distinct = distinct[np.diff(distinct, prepend=-1) > 0]
-
-    def columns_of(part: np.ndarray) -> np.ndarray:
-        order, columns = np.argsort(part), np.empty(len(part), np.int32)
-        columns[order] = np.searchsorted(distinct, part[order])
-        return columns
-
-    renumberings = list(ordered_map(columns_of, keys))
+        part[:] = first_ranks[part >> 32].astype(np.int64) << 32 | second_ranks[part & LOW_HALF]
+    ends, joined = (
+        np.cumsum([len(part) for part in keys], dtype=int),
+        np.concatenate([_NO_KEYS, *keys]),
+    )
     keys.clear()
+    distinct, columns = number_pairs(joined)
+    renumberings = np.split(columns, ends[:-1])
     heads, tails = (
         firsts.take(to_arrow(distinct >> 32)),
-        seconds.take(to_arrow(distinct & 0xFFFFFFFF)),
+        seconds.take(to_arrow(distinct & LOW_HALF)),
     )
     terms = pc.binary_join_element_wise(heads, tails, Strings.of([""]).to_arrow()[0])
     return Strings.from_arrow(terms), renumberings

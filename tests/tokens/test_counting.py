@@ -138,3 +138,15 @@ def test_words_that_share_a_cache_slot_keep_their_own_counts():
 def test_what_is_not_a_list_of_texts_is_refused(texts):
     with pytest.raises(SigtermsError):
         list(batches.batches_of(texts))
+
+
+def test_threads_that_share_a_growing_lexicon_count_exactly():
+    """Enough words, of every length, to fill each table, collide in it and make it grow."""
+    random = np.random.default_rng(0)
+    words = [f"{'x' * (n % 70)}w{n}" for n in range(40_000)]
+    drawn = random.integers(len(words), size=(300, 500))
+    texts = [" ".join(words[n] for n in row) for row in drawn]
+    counted = counting.count_terms(batches.from_python(texts, 20_000), TokenizerSettings())
+    totals = sum(part.sum(axis=0) for part in counted.parts)
+    expected = Counter(words[n] for n in drawn.ravel())
+    assert dict(zip(counted.vocabulary, totals, strict=True)) == expected
