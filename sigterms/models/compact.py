@@ -1,24 +1,35 @@
 """The compact model: a few terms, chosen together, those that lower the risk included."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from sigterms.models.design import Design
 from sigterms.models.linear import LinearModel
-from sigterms.models.logistic import fit_logistic
-from sigterms.models.prior import design_effects, g_statistics, note_counts, prior_scales
+from sigterms.models.logistic import ROUGH_TOLERANCE, derivatives, fit_logistic, sigmoid
+from sigterms.models.prior import (
+    design_effects,
+    g_statistics,
+    note_counts,
+    prior_scales,
+    repetition_statistics,
+)
 from sigterms.models.selection import select_forward
 from sigterms.models.weighting import Weighting
 
-K1 = 3.0
-POOL_BASE = 300
+WEIGHTING = Weighting("bm25", k1=3.0)
+POOL_BASE = 100
 POOL_PER_TERM = 4
+SPARE_CANDIDATES = 100
+"""For those that a ban, the privacy rule or one patient's notes will put out of the pool."""
 COMMON_SHARE = 0.2
 UBIQUITOUS_SHARE = 0.8
 UBIQUITOUS_TERMS = 100
 LENGTH_SCALE = 1.0
+TEACHER_PENALTY = 3.0
+TEACHER_SHARE = 0.5
 
 
 def compact_candidates(
@@ -39,7 +50,7 @@ def compact_candidates(
     backed = np.where(a * total > b * class_size, a, b - a) >= min_doc_count
     columns, a, b = columns[backed], a[backed], b[backed]
     order = np.argsort(-g_statistics(a, class_size, b, total), kind="stable")
-    best, rest = np.split(order, [POOL_BASE + POOL_PER_TERM * size])
+    best, rest = np.split(order, [POOL_BASE + POOL_PER_TERM * size + SPARE_CANDIDATES])
     return columns[np.append(best, rest[b[rest] > UBIQUITOUS_SHARE * total][:UBIQUITOUS_TERMS])]
 
 
@@ -55,45 +66,46 @@ def fit_compact(
     """A model of at most ``size`` of the columns: ``keep`` first, then the rest as chosen.
 
     The note's length gets a weight too, and is not counted as a term. ``units`` numbers the
-    groups of notes, so that a word peculiar to one patient is not taken for evidence.
+    groups of notes, so that a word peculiar to one patient gets little weight.
     """
-    weighting = Weighting("bm25", k1=K1, average_length=max(float(lengths.mean()), 1.0))
+    weighting = WEIGHTING.averaged(lengths)
     kept = np.array(list(dict.fromkeys(keep)), np.intp)
     if not counts.shape[1] or truth.all() or not truth.any():
         _, intercept = fit_logistic(counts[:, :0], truth, balanced=False)
         return LinearModel(kept, np.zeros(len(kept)), intercept, weighting)
 
-    def terms_and_length(rows: slice, block: sparse.csr_array) -> sparse.csr_array:
-        length = sparse.csr_array(weighting.relative_lengths(lengths[rows])[:, None])
-        return sparse.hstack([weighting.values(block, lengths[rows]), length], format="csr")
+    a, b = note_counts(counts, truth)
+    repeats = repetition_statistics(counts, lengths, truth, weighting)
+    repeats[b <= COMMON_SHARE * len(truth)] = 0
+    effects = design_effects(counts, truth, units)
+    evidence = np.maximum(g_statistics(a, truth.sum(), b, len(truth)), repeats) / effects
+    evidence[kept] = np.inf  # The user's choice is not the luckiest of thousands.
+    best = np.argsort(-evidence, kind="stable")[: POOL_BASE + POOL_PER_TERM * size]
+    pool = np.append(kept, best[len(kept) :])
+    scales = prior_scales(a, truth.sum(), b, len(truth), evidence) / np.sqrt(effects)
+    scales = np.append(scales[pool], LENGTH_SCALE)
 
-    design = Design(counts, terms_and_length)
-    scales = np.append(_term_scales(counts, design, truth, kept, units), LENGTH_SCALE)
-    forced = np.append(counts.shape[1], kept)
-    fit = select_forward(design, scales, truth, forced, size + 1).refit()
+    design = Design.of_notes(counts[:, pool], lengths, weighting)
+    forced = np.append(len(pool), np.arange(len(kept)))
+    fit = select_forward(design, scales, _softened(design, truth), forced, size + 1)
+    fit = replace(fit, truth=truth).refit()
     weights = fit.weights * scales[fit.columns]
     return LinearModel(
-        fit.columns[1:], weights[1:], fit.intercept, weighting, length_weight=float(weights[0])
+        pool[fit.columns[1:]], weights[1:], fit.intercept, weighting, None, float(weights[0])
     )
 
 
-def _term_scales(
-    counts: sparse.csr_array,
-    design: Design,
-    truth: np.ndarray,
-    kept: np.ndarray,
-    units: np.ndarray | None,
-) -> np.ndarray:
-    """The prior of each term's weight."""
-    total, n, share = len(truth), np.count_nonzero(truth), truth.mean()
-    a, b = note_counts(counts, truth)
-    # A common term may tell more by how often it is repeated: the score test of its value.
-    spreads = design.moments(np.full(total, share * (1 - share)))[1]
-    by_value = (design.totals(truth - share) ** 2 / (spreads + 1))[:-1] * (b > COMMON_SHARE * total)
-    evidence = np.maximum(g_statistics(a, n, b, total), by_value)
-    effects = np.ones(len(b))
-    if units is not None and np.bincount(units).max() > 1:
-        effects = design_effects(counts, truth, units)
-    evidence /= effects
-    evidence[kept] = np.inf  # The user's choice is not the luckiest of thousands.
-    return prior_scales(a, n, b, total, evidence) / np.sqrt(effects)
+def _softened(design: Design, truth: np.ndarray) -> np.ndarray:
+    """Each label, averaged with the risk that a model of the whole pool gives the note.
+
+    Terms chosen against these targets owe less to the luck of single notes. The risk is that of a
+    model fitted without the note, as one Newton step with a diagonal Hessian estimates it.
+    """
+    weights, intercept = fit_logistic(
+        design, truth, balanced=False, C=1 / TEACHER_PENALTY, tolerance=ROUGH_TOLERANCE
+    )
+    scores = design.scores(weights) + intercept
+    errors, curvature = derivatives(scores, truth)
+    means, spreads = design.moments(curvature)
+    without = scores - errors * design.distances(means, 1 / (spreads + TEACHER_PENALTY))
+    return (1 - TEACHER_SHARE) * truth + TEACHER_SHARE * sigmoid(without)

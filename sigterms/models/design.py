@@ -6,11 +6,12 @@ cut and added up in a fixed way, so that no result depends on the number of core
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
+from sigterms.models.weighting import Weighting
 from sigterms.parallel import ordered_map
 
 BLOCK_ENTRIES = 2**20
@@ -51,6 +52,11 @@ def scatter_matrix(values: sparse.csr_array, factors: np.ndarray) -> np.ndarray:
     return products
 
 
+def _squared(values: sparse.sparray) -> sparse.sparray:
+    arrays = np.square(values.data), values.indices, values.indptr
+    return type(values)(arrays, shape=values.shape)
+
+
 class Block(NamedTuple):
     rows: slice
     values: sparse.sparray
@@ -75,6 +81,24 @@ class Design:
         self.blocks: list[Block] = list(self._map(build, row_blocks(matrix)))
         self.width: int = self.blocks[0].values.shape[1]
 
+    @classmethod
+    def of_notes(
+        cls,
+        counts: sparse.csr_array,
+        lengths: np.ndarray,
+        weighting: Weighting,
+        scales: np.ndarray | None = None,
+        length_scale: float = 1.0,
+    ) -> Self:
+        """The terms' values, and in a last column the note's relative length."""
+
+        def convert(rows: slice, block: sparse.csr_array) -> sparse.csr_array:
+            length = length_scale * weighting.relative_lengths(lengths[rows])[:, None]
+            values = weighting.values(block, lengths[rows], scales)
+            return sparse.hstack([values, sparse.csr_array(length)], format="csr")
+
+        return cls(counts, convert)
+
     def take(self, columns: np.ndarray, scales: np.ndarray) -> sparse.csr_array:
         """These columns, each multiplied by its scale."""
         parts = list(self._map(lambda block: block.values[:, columns], self.blocks))
@@ -93,14 +117,16 @@ class Design:
     def moments(self, factors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each column's weighted mean, and its weighted sum of squares about that."""
 
-        def squares(block: Block) -> np.ndarray:
-            values = block.transposed
-            arrays = np.square(values.data), values.indices, values.indptr
-            return type(values)(arrays, shape=values.shape) @ factors[block.rows]
-
         totals = self.totals(factors)
         means = totals / factors.sum()
-        return means, np.maximum(self._sum(squares) - totals * means, 0)
+        squares = self._sum(lambda block: _squared(block.transposed) @ factors[block.rows])
+        return means, np.maximum(squares - totals * means, 0)
+
+    def distances(self, means: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """``(values - means) ** 2 @ weights``."""
+        squares = self._map(lambda block: _squared(block.values) @ weights, self.blocks)
+        products = self.scores(means * weights)
+        return np.concatenate(list(squares)) - 2 * products + dot(means**2, weights)
 
     def bend(self, factors: np.ndarray, weights: np.ndarray, centre: float) -> np.ndarray:
         """``(factors * (values @ weights - centre)) @ values``."""

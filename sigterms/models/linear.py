@@ -13,7 +13,7 @@ class LinearModel:
     """``columns`` says which columns of the matrix that it was fitted on the model uses.
 
     ``weights``, ``scales`` and the ``counts`` given to the methods follow that order. A score is
-    ``intercept + contributions + length_contributions``; only ``compact`` weighs the length.
+    ``intercept + contributions + length_contributions``; the recipe's models ignore the length.
     """
 
     columns: np.ndarray

@@ -12,6 +12,8 @@ MAX_INNER_STEPS = 250
 INNER_TOLERANCE = 0.01
 DIAGONAL_SHARE = 0.01
 LEAST_CURVATURE = 1e-15
+ROUGH_TOLERANCE = 5e-3
+"""Enough for a fit that only guides a choice."""
 
 
 def sigmoid(x: np.ndarray) -> np.ndarray:
@@ -20,8 +22,19 @@ def sigmoid(x: np.ndarray) -> np.ndarray:
         return 1 / (1 + np.exp(-x))
 
 
+def log_losses(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Each note's negative log likelihood, where its score is the log-odds."""
+    return np.log1p(np.exp(-np.abs(scores))) + (np.maximum(scores, 0) - truth * scores)
+
+
+def derivatives(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The slope and the curvature of each note's log likelihood in its score."""
+    risks = sigmoid(scores)
+    return truth - risks, risks * (1 - risks) + LEAST_CURVATURE
+
+
 def fit_logistic(
-    values: sparse.sparray | np.ndarray,
+    values: sparse.sparray | np.ndarray | Design,
     truth: np.ndarray,
     *,
     balanced: bool,
@@ -31,11 +44,12 @@ def fit_logistic(
 ) -> tuple[np.ndarray, float]:
     """The weights and intercept that minimise ``C * log loss + |weights|^2 / 2``.
 
-    ``balanced`` gives each class half of the loss. The search begins at ``start``, and ends with
-    the step that lowers the objective by less than ``tolerance`` of it.
+    ``balanced`` gives each class half of the loss; without it, ``truth`` may hold probabilities.
+    The search begins at ``start``, and ends with the step that lowers the objective by less than
+    ``tolerance`` of it.
     """
-    design = Design(values)
-    notes, positives = len(truth), np.count_nonzero(truth)
+    design = values if isinstance(values, Design) else Design(values)
+    notes, positives = len(truth), truth.sum()
     if positives in (0, notes):  # No finite optimum: give the odds after half a note of each class.
         return np.zeros(design.width), float(np.log((positives + 0.5) / (notes - positives + 0.5)))
     costs = np.full(notes, float(C))
@@ -46,14 +60,12 @@ def fit_logistic(
     scores = design.scores(weights) + intercept
 
     def objective(scores: np.ndarray, weights: np.ndarray) -> float:
-        losses = np.log1p(np.exp(-np.abs(scores))) + (np.maximum(scores, 0) - truth * scores)
-        return dot(costs, losses) + dot(weights, weights) / 2
+        return dot(costs, log_losses(scores, truth)) + dot(weights, weights) / 2
 
     loss = objective(scores, weights)
     for _ in range(MAX_NEWTON_STEPS):
-        risks = sigmoid(scores)
-        errors, curvature = costs * (truth - risks), costs * (risks * (1 - risks) + LEAST_CURVATURE)
-        step, shift = _newton_step(design, weights, errors, curvature)
+        errors, curvature = derivatives(scores, truth)
+        step, shift = _newton_step(design, weights, costs * errors, costs * curvature)
         change = design.scores(step) + shift
         for length in 0.5 ** np.arange(60):
             moved = scores + length * change, weights + length * step

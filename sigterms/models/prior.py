@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from sigterms.models.design import row_blocks
+from sigterms.models.weighting import Weighting
 from sigterms.terms.scores import mutual_information
 
 PENALTY = 80.0
@@ -45,12 +46,30 @@ def prior_scales(
     return rarity * np.sqrt(effect * belief / PENALTY)
 
 
-def design_effects(counts: sparse.csr_array, truth: np.ndarray, units: np.ndarray) -> np.ndarray:
+def repetition_statistics(
+    counts: sparse.csr_array, lengths: np.ndarray, truth: np.ndarray, weighting: Weighting
+) -> np.ndarray:
+    """The score test of each term's value: a common term may tell more by how often it recurs."""
+    slopes, sums, squares = np.zeros((3, counts.shape[1]))
+    for rows, block in row_blocks(counts):
+        values, ones = weighting.values(block, lengths[rows]).T, np.ones(block.shape[0])
+        slopes += values @ (truth[rows] - truth.mean())
+        sums += values @ ones
+        values.data **= 2
+        squares += values @ ones
+    return slopes**2 / (truth.var() * (squares - sums**2 / len(truth)) + 1)
+
+
+def design_effects(
+    counts: sparse.csr_array, truth: np.ndarray, units: np.ndarray | None
+) -> np.ndarray:
     """By what factor notes of one unit, being alike, overstate the evidence for each term.
 
     It is the variance of the term's score statistic over units, divided by that over notes. A name
     in ten positive notes of one patient gets 10.
     """
+    if units is None or np.bincount(units).max() == 1:
+        return np.ones(counts.shape[1])
     errors = (truth - truth.mean()).astype(np.float32)
     by_unit = sparse.csr_array(
         (errors, (units.astype(np.int32), np.arange(len(units), dtype=np.int32)))

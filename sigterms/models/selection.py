@@ -6,11 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from sigterms.models.design import Design, scatter_matrix
-from sigterms.models.logistic import LEAST_CURVATURE, fit_logistic, sigmoid
+from sigterms.models.logistic import ROUGH_TOLERANCE, derivatives, fit_logistic
 
 GROWTH = 1 / 3
 SHORTLIST_EXTRA = 12
-ROUGH_TOLERANCE = 5e-3
 
 
 @dataclass(frozen=True)
@@ -27,11 +26,6 @@ class Fit:
         start = self.weights, self.intercept
         best = fit_logistic(self.values, self.truth, balanced=False, start=start, **options)
         return Fit(self.columns, self.values, self.truth, *best)
-
-    def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
-        """The slope and the curvature of each note's log likelihood in its score."""
-        risks = sigmoid(self.values @ self.weights + self.intercept)
-        return self.truth - risks, risks * (1 - risks) + LEAST_CURVATURE
 
 
 def select_forward(
@@ -54,7 +48,7 @@ def select_forward(
 
 def _grow(fit: Fit, design: Design, scales: np.ndarray, batch: int) -> Fit:
     """Shortlist columns by the score test of each alone, and add the ``batch`` best together."""
-    errors, curvature = fit.derivatives()
+    errors, curvature = derivatives(fit.values @ fit.weights + fit.intercept, fit.truth)
     means, spreads = design.moments(curvature)
     slopes = (design.totals(errors) - means * errors.sum()) * scales
     slopes[fit.columns] -= fit.weights

@@ -1,7 +1,7 @@
 """How a note's term counts become the values that a linear model weighs."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 from scipy import sparse
@@ -21,6 +21,10 @@ class Weighting:
     b: float = 0.75
     average_length: float = 1.0
 
+    def averaged(self, lengths: np.ndarray) -> Self:
+        """The same weighting, with these notes' average length."""
+        return replace(self, average_length=max(float(lengths.mean()), 1.0))
+
     def values(
         self, counts: sparse.sparray, lengths: np.ndarray, scales: np.ndarray | None = None
     ) -> sparse.csr_array:
@@ -37,7 +41,11 @@ class Weighting:
             data *= scales[counts.indices]
         values = sparse.csr_array((data, counts.indices, counts.indptr), shape=counts.shape)
         if self.norm != "none":
-            norms = values.sum(axis=1) if self.norm == "l1" else values.power(2).sum(axis=1) ** 0.5
+            parts = data if self.norm == "l1" else np.square(data)
+            sums = sparse.csr_array((parts, values.indices, values.indptr), values.shape).sum(
+                axis=1
+            )
+            norms = sums if self.norm == "l1" else np.sqrt(sums)
             values.data /= np.repeat(np.where(norms > 0, norms, 1), sizes)
         return values
 
