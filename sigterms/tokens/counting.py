@@ -131,7 +131,7 @@ def _sort_words(words: list[str]) -> tuple[Any, np.ndarray]:
 
     array, ranks = Strings.of(words).to_arrow(), np.empty(len(words), np.int32)
     order = pc.sort_indices(array)
-    ranks[np.from_dlpack(order)] = np.arange(len(words))
+    ranks[np.frombuffer(order.buffers()[1], np.uint64, len(words))] = np.arange(len(words))
     return array.take(order), ranks
 
 

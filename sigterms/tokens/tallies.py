@@ -29,7 +29,7 @@ def tally(
 
 
 def add_up(parts: Iterable[sparse.csr_array]) -> sparse.csr_array:
-    """The sum of one matrix or more. Adding like to like keeps the time from growing as a square."""
+    """The sum of one matrix or more. Adding like to like spares copying a large sum each time."""
     sums: list[sparse.csr_array] = []
     for part in parts:
         while sums and sums[-1].nnz <= 2 * part.nnz:
