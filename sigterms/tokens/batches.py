@@ -63,5 +63,5 @@ def batches_of(texts: Any) -> Iterator[Strings]:
     if getattr(getattr(texts, "dtype", None), "storage", "") == "pyarrow" and not texts.hasnans:
         import pyarrow as pa
 
-        return from_arrow(pa.chunked_array(texts).chunks)
+        return from_arrow(pa.table({"text": texts})["text"].chunks)
     return from_python(texts)
