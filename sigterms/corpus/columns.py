@@ -14,7 +14,7 @@ class ColumnCache:
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
         self._places = np.full(len(corpus.vocabulary), -1, np.int32)
-        self._counts = sparse.csr_array((len(corpus.notes.labels), 0), dtype=np.uint8)
+        self._counts = sparse.csc_array((len(corpus.notes.labels), 0), dtype=np.uint8)
         self._lock = threading.Lock()
 
     def fetch(self, *wanted: np.ndarray) -> None:
@@ -25,13 +25,12 @@ class ColumnCache:
                 is_wanted[columns] = True
             missing = np.flatnonzero(is_wanted & (self._places < 0))
             if len(missing):
-                counts, held = self._corpus.counts(missing), self._counts.shape[1]
-                self._counts = sparse.hstack([self._counts, counts], "csr") if held else counts
+                counts, held = self._corpus.counts(missing).tocsc(), self._counts.shape[1]
+                self._counts = sparse.hstack([self._counts, counts], "csc") if held else counts
                 self._places[missing] = held + np.arange(len(missing))
 
     def counts(self, rows: np.ndarray, columns: np.ndarray) -> sparse.csr_array:
         if (self._places[columns] < 0).any():
             self.fetch(columns)
-        counts = self._counts[:, self._places[columns]][rows]
-        counts.sort_indices()  # Sums are then taken in one order, whatever was fetched first.
-        return counts
+        places = self._places[columns]  # Read before the matrix, which another thread may widen.
+        return self._counts[:, places].tocsr()[rows]

@@ -12,7 +12,7 @@ from sigterms.models.catalog import ALL_WORDS, Rebalance, Spec
 from sigterms.models.linear import LinearModel
 from sigterms.models.logistic import sigmoid
 from sigterms.models.saved import SavedModel
-from sigterms.reading.labels import positive_class
+from sigterms.reading.labels import find_class
 from sigterms.terms.named import banned_columns, kept_columns
 from sigterms.terms.selection import TrainingSet
 
@@ -23,7 +23,7 @@ class Candidates:
     def __init__(self, corpus: Corpus, settings: Settings, rebalance: Rebalance | None) -> None:
         self.settings, self._rebalance = settings, rebalance
         classes = corpus.info.classes
-        place = positive_class(classes, settings.positive or corpus.info.positive)
+        place = find_class(classes, settings.positive or corpus.info.positive)
         self.place, self.positive = place, classes[place]
         banned, self.unknown_bans = banned_columns(corpus.vocabulary, settings.ban)
         self.training = replace(TrainingSet.of(corpus, place), banned=banned)

@@ -19,8 +19,8 @@ def find_leaks(training: TrainingSet) -> list[dict[str, Any]]:
         tested = int(training.corpus.notes.is_test.sum())
         message = (
             f"{count:,} of {tested:,} test notes have a near-copy among the training notes, "
-            "which flatters the figures. If a column links such notes, index with --group."
-        )
+            "which flatters the figures."
+        ) + " If a column links such notes, index with --group." * (training.groups is None)
         leaks.append({"kind": "near_copies", "count": count, "message": message})
     if count := source["split"].get("groups_on_both_sides"):
         message = (

@@ -78,23 +78,16 @@ def read_labels(values: pa.Array) -> Labels:
     return Labels(classes, codes, classes[counts.argmin()] if decided else None)
 
 
-def find_class(classes: Sequence[str], name: str) -> int:
-    """The place among the classes of the one that a user named."""
+def find_class(classes: Sequence[str], name: str | None) -> int:
+    """The place among the classes of the one that a user named, or has yet to name."""
     binary = set(classes) <= set(_BINARY)
-    key = (as_binary(name) if binary else None) or label_key(name)
+    key = name and ((as_binary(name) if binary else None) or label_key(name))
     for place, known in enumerate(classes):
         if label_key(known) == key:
             return place
+    cause = f"There is no class {name!r}" if name else "Say which class to find"
     shown = ", ".join(classes[:30]) + (", ..." if len(classes) > 30 else "")
-    raise SigtermsError(f"There is no class {name!r}. Give --positive one of: {shown}.")
-
-
-def positive_class(classes: Sequence[str], name: str | None) -> int:
-    """The same for the class to find, which the labels alone may not have decided."""
-    if name is None:
-        shown = ", ".join(classes[:30]) + (", ..." if len(classes) > 30 else "")
-        raise SigtermsError(f"Say which class to find. Give --positive one of: {shown}.")
-    return find_class(classes, name)
+    raise SigtermsError(f"{cause}. Give --positive one of: {shown}.")
 
 
 def _tidy(label: str, form: Literal["NFC", "NFKC"]) -> str:

@@ -28,9 +28,7 @@ def study_notes(
 ) -> dict[str, Any]:
     """The features are ``ln(1 + count)`` of each term, standardised like a table's numbers."""
     classes = corpus.info.classes
-    if not (positive := positive or corpus.info.positive):
-        raise SigtermsError(f"Give --positive one of the classes: {', '.join(classes[:30])}.")
-    place = find_class(classes, positive)
+    place = find_class(classes, positive or corpus.info.positive)
     training = TrainingSet.of(corpus, place)
 
     def encode_notes(splits: list[Split]) -> Iterator[Encoded]:

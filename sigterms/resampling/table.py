@@ -126,11 +126,7 @@ def _truth(
             f"{table.where(int(labels.codes.argmin()))} has no label: {name!r} is empty, NA or ?. "
             "Fill it in, or leave such rows out with --drop-unlabelled."
         )
-    positive = choice.positive or labels.positive
-    if positive is None:
-        shown = ", ".join(label[:40] for label in labels.classes[:30])
-        raise SigtermsError(f"Which class of {name!r} is sought? Give --positive one of: {shown}.")
-    place = find_class(labels.classes, positive)
+    place = find_class(labels.classes, choice.positive or labels.positive)
     kept = np.flatnonzero(labels.codes >= 0)
     return kept, labels.codes[kept] == place, labels.classes[place]
 
