@@ -9,8 +9,8 @@ from sigterms.models.design import Design, dot
 
 MAX_NEWTON_STEPS = 200
 MAX_INNER_STEPS = 250
-INNER_TOLERANCE = 0.01
-DIAGONAL_SHARE = 0.01
+INNER_TOLERANCE = 0.03
+DIAGONAL_SHARE = 0.04
 LEAST_CURVATURE = 1e-15
 ROUGH_TOLERANCE = 5e-3
 """Enough for a fit that only guides a choice."""

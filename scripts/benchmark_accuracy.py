@@ -1,0 +1,169 @@
+"""Measure the models' average precision beside their peers, on the corpora in $SIGTERMS_DATA.
+
+Usage: python scripts/benchmark_accuracy.py [TABLE...] [--peers FILE]
+
+The tables are twelve, seeds, labels, weak, risks and text; with no names it prints them all.
+``--peers`` keeps the peers' figures in a JSON file between runs. fastText needs the ``benchmark``
+extra. The exit status is 1 if a model is below its floor on the twelve tasks.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from accuracy_peers import Peers
+from accuracy_tasks import TWELVE, UNSEEN_LABELS, UNSEEN_SEEDS, StitchedTask, Task, tasks_of
+from sklearn.metrics import average_precision_score
+from threadpoolctl import threadpool_limits
+
+from sigterms.corpus.indexing import read_corpus
+from sigterms.corpus.sides import SplitChoice
+from sigterms.evaluation.measuring import Evaluation
+from sigterms.evaluation.settings import Settings
+from sigterms.reading.notes import ColumnChoice, NoteFiles
+from sigterms.tokens.settings import TokenizerSettings
+
+Method = tuple[str, int]
+"""A name and a number of terms, where 0 stands for all."""
+
+OURS = [
+    ("frequent", 25),
+    *((name, size) for name in ("logistic", "tfidf") for size in (25, 100, 500)),
+    *(("compact", size) for size in (10, 25, 100, 500)),
+    ("all_words", 0),
+    ("full", 0),
+]
+PEERS = [
+    ("recipe", 25),
+    ("select_k_best", 25),
+    ("lasso", 25),
+    ("sublinear_tfidf", 0),
+    ("fasttext", 0),
+]
+FLOORS = {("compact", 25): 0.600, ("compact", 100): 0.640, ("full", 0): 0.710}
+SUITES = {
+    "twelve": tasks_of(TWELVE, 0),
+    "seeds": tasks_of(TWELVE, *UNSEEN_SEEDS),
+    "labels": tasks_of(UNSEEN_LABELS, 0),
+    "weak": [StitchedTask(10_000, seed) for seed in (101, 102, 103, 104)],
+}
+PLAIN = TokenizerSettings()
+OPTIONS = {
+    "default": PLAIN,
+    "--phrases": TokenizerSettings(phrases=True),
+    "--negation": TokenizerSettings(negation=True),
+    "--phrases --negation": TokenizerSettings(phrases=True, negation=True),
+}
+SECTIONS = {
+    "mtsamples": {
+        "keep": ["chief complaint", "history of present illness", "preoperative diagnosis",
+                 "preoperative diagnoses", "procedure", "impression", "assessment"],
+        "drop": ["allergies", "family history", "social history", "review of systems"],
+    },
+    "ohsumed": {"keep": ["conclusion", "conclusions"], "drop": ["design", "setting", "methods"]},
+}  # fmt: skip
+
+
+def evaluation_of(notes: pd.DataFrame, tokenizer: TokenizerSettings = PLAIN) -> Evaluation:
+    """What ``sigterms index --split split`` and ``sigterms evaluate`` run."""
+    with tempfile.TemporaryDirectory() as folder:
+        notes.to_parquet(path := Path(folder, "notes.parquet"))
+        files = NoteFiles([path], ColumnChoice(split="split"))
+        return Evaluation(read_corpus(files, tokenizer, SplitChoice(), {}), Settings())
+
+
+def precision_of(evaluation: Evaluation, method: Method) -> float:
+    scores = evaluation.scores(evaluation.candidates.spec(*method))
+    return average_precision_score(evaluation.truth, scores)
+
+
+def title(method: Method) -> str:
+    return f"{method[0]} {method[1] or 'all'}"
+
+
+def compare(tasks: list, kept: Path | None) -> pd.DataFrame:
+    """Each method's average precision on each task."""
+    known = json.loads(kept.read_text()) if kept and kept.exists() else {}
+    rows = []
+    for task in tasks:
+        notes = task.notes()
+        evaluation, peers = evaluation_of(notes), Peers(notes)
+        row = {"prevalence": evaluation.truth.mean()}
+        row |= {title(method): precision_of(evaluation, method) for method in OURS}
+        for name, size in PEERS:
+            if (key := f"{task!r} {name} {size}") not in known:
+                scores = getattr(peers, name)(size)
+                known[key] = average_precision_score(peers.test["label"], scores)
+                if kept:
+                    kept.write_text(json.dumps(known))
+            row[f"peer: {title((name, size))}"] = known[key]
+        rows.append(row)
+    return pd.DataFrame(rows, [str(task) for task in tasks])
+
+
+def risks() -> pd.DataFrame:
+    """The saved default model's mean risk on the test notes, beside their prevalence."""
+    rows = {}
+    for task in SUITES["twelve"]:
+        evaluation = evaluation_of(task.notes())
+        truth, scores = evaluation.truth, evaluation.scores(evaluation.saved)
+        predicted = evaluation.model.calibration.risks(scores)
+        rows[str(task)] = {
+            "prevalence": truth.mean(),
+            "mean risk": predicted.mean(),
+            "standard error": (truth - predicted).std() / np.sqrt(len(truth)),
+        }
+    return pd.DataFrame(rows).T
+
+
+def text_options() -> pd.DataFrame:
+    """Mean average precision under each option of the tokeniser."""
+    rows = {}
+    for name in "mtsamples", "ade", "ohsumed":
+        options = OPTIONS | {
+            f"--{action}-sections": TokenizerSettings(**{f"{action}_sections": sections})
+            for action, sections in SECTIONS.get(name, {}).items()
+        }
+        for option, tokenizer in options.items():
+            tasks: list[Task] = tasks_of({name: TWELVE[name]}, 0, UNSEEN_SEEDS[0])
+            methods = [("logistic", 25), ("compact", 25), ("full", 0)]
+            evaluations = (evaluation_of(task.notes(), tokenizer) for task in tasks)
+            each = [{title(m): precision_of(one, m) for m in methods} for one in evaluations]
+            rows[name, option] = pd.DataFrame(each).mean()
+    return pd.DataFrame(rows).T
+
+
+def show(name: str, table: pd.DataFrame) -> None:
+    print(f"\n{name}\n{table.to_string(float_format='{:.4f}'.format)}", flush=True)
+
+
+def main() -> None:
+    others = {"risks": risks, "text": text_options}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", metavar="TABLE")
+    parser.add_argument("--peers", type=Path)
+    arguments, missed = parser.parse_args(), []
+    if unknown := set(arguments.tables) - {*SUITES, *others}:
+        parser.error(f"no such table: {', '.join(unknown)}")
+    for name in arguments.tables or [*SUITES, *others]:
+        if name in others:
+            show(name, others[name]())
+            continue
+        table = compare(SUITES[name], arguments.peers)
+        wins = table.lt(table["compact 25"], axis=0).sum().astype(str) + f" of {len(table)}"
+        show(name, pd.DataFrame({"mean": table.mean(), "compact 25 is ahead on": wins}))
+        if name == "twelve":
+            shown = ["prevalence", "logistic 25", "compact 25", "compact 100", "full all"]
+            show("each of the twelve", table[shown])
+            missed = [title(m) for m, floor in FLOORS.items() if table[title(m)].mean() < floor]
+    if missed:
+        sys.exit(f"Below the floor: {', '.join(missed)}")
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1, "blas"):
+        main()
