@@ -1,7 +1,7 @@
 """Time sigterms beside the recipe of "Have Unbalanced Classes? Try Significant Terms".
 
     python scripts/benchmark_notes.py notes.csv
-    python scripts/benchmark_server.py notes.csv [--server opensearch-3]
+    python scripts/benchmark_server.py notes.csv [MORE.csv ...] [--server opensearch-3]
 
 Both use one new node with the compose file's heap, which both first warm up on a few notes.
 sigterms is timed as three commands, start-up included; the recipe with its libraries imported.
@@ -46,7 +46,7 @@ def timed(seconds: Seconds, step: str) -> Iterator[None]:
 def ours(path: Path, url: str) -> tuple[Seconds, float]:
     """Each command's time, and the ROC area of the model that the recipe also fits."""
     commands = {
-        "index": [path, "--url", url, "--index", "ours", "--no-group"],
+        "index": [path, "--url", url, "--index", "ours", "--no-group", "--open-server"],
         "extract": ["--method", "chi_square", "--size", TERMS],
         "evaluate": ["--vocab", TERMS],
     }
@@ -101,27 +101,32 @@ def _terms(server: Connection, rows: list[int]) -> list[str]:
     return [b["key"] for b in server.search("recipe", body)["aggregations"]["terms"]["buckets"]]
 
 
+def compare(path: Path, url: str) -> str:
+    results = {"sigterms": ours(path, url), "recipe": recipe(path, url)}
+    lines = [path.name]
+    for name, (seconds, area) in results.items():
+        steps = " + ".join(f"{step} {value:.2f}" for step, value in seconds.items())
+        lines.append(f"{name}: {sum(seconds.values()):.1f} s = {steps}; ROC area {area:.3f}")
+    (mine, _), (theirs, _) = results.values()
+    whole, query = sum(theirs.values()) / sum(mine.values()), theirs["query"] / mine["extract"]
+    lines.append(f"Speed, as a multiple of the recipe's: all {whole:.2f}, extract {query:.2f}")
+    return "\n  ".join(lines)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("notes", type=Path, help="a CSV with the columns text and label (0 or 1)")
+    parser.add_argument("files", type=Path, nargs="+", help="CSVs of text and label (0 or 1)")
     parser.add_argument("--server", choices=VERSIONS, default="elasticsearch-9")
     given = parser.parse_args()
     with Node(given.server, "1g", brief=False) as node:
         url, few = node.start().wait().url, node.folder / "few.csv"
-        pd.read_csv(given.notes, nrows=WARM_UP_NOTES).to_csv(few, index=False)
-        runs = {"sigterms": ours, "recipe": recipe}
-        for run in runs.values():
-            run(few, url)
-        results = {name: run(given.notes, url) for name, run in runs.items()}
-    print(f"{given.server} ({VERSIONS[given.server]}), {os.cpu_count()} cores")
-    for name, (seconds, area) in results.items():
-        steps = " + ".join(f"{step} {value:.1f}" for step, value in seconds.items())
-        print(f"{name}: {sum(seconds.values()):.1f} s = {steps}; ROC area {area:.3f}")
-    (mine, _), (theirs, _) = results.values()
-    print(f"End to end: {sum(theirs.values()) / sum(mine.values()):.2f} times the recipe's speed")
-    print(f"extract: {theirs['query'] / mine['extract']:.2f} times the speed of its query")
+        pd.read_csv(given.files[0], nrows=WARM_UP_NOTES).to_csv(few, index=False)
+        compare(few, url)
+        print(f"{given.server} ({VERSIONS[given.server]}), {os.cpu_count()} cores")
+        for path in given.files:
+            print(compare(path, url), flush=True)
 
 
 if __name__ == "__main__":
