@@ -2,7 +2,7 @@
 
 Usage: python scripts/benchmark_accuracy.py [TABLE...] [--peers FILE]
 
-The tables are twelve, seeds, labels, weak, risks and text; with no names it prints them all.
+The tables are twelve, seeds, labels, weak, parts, risks and text; by default it prints them all.
 ``--peers`` keeps the peers' figures in a JSON file between runs. fastText needs the ``benchmark``
 extra. The exit status is 1 if a model is below its floor on the twelve tasks.
 """
@@ -12,6 +12,7 @@ import json
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,8 @@ from sigterms.corpus.indexing import read_corpus
 from sigterms.corpus.sides import SplitChoice
 from sigterms.evaluation.measuring import Evaluation
 from sigterms.evaluation.settings import Settings
+from sigterms.models import compact, selection
+from sigterms.models.weighting import Weighting
 from sigterms.reading.notes import ColumnChoice, NoteFiles
 from sigterms.tokens.settings import TokenizerSettings
 
@@ -105,6 +108,29 @@ def compare(tasks: list, kept: Path | None) -> pd.DataFrame:
     return pd.DataFrame(rows, [str(task) for task in tasks])
 
 
+def parts() -> pd.DataFrame:
+    """How ``compact``'s average precision at 25 terms moves when one part of it is changed."""
+    changes = {
+        "presence, not counts": patch.object(compact, "WEIGHTING", Weighting("bm25", k1=0)),
+        "one ridge penalty of 4": patch.object(
+            compact, "prior_scales", lambda a, *_: np.full(len(a), 0.5)
+        ),
+        "no length": patch.object(compact, "LENGTH_SCALE", 0),
+        "labels not softened": patch.object(compact, "TEACHER_SHARE", 0),
+        "a refit after every term": patch.object(selection, "GROWTH", 0),
+    }
+    rows = []
+    for task in SUITES["seeds"] + SUITES["labels"]:
+        evaluation = evaluation_of(task.notes())
+        whole, row = precision_of(evaluation, ("compact", 25)), {}
+        for name, change in changes.items():
+            with change:
+                afresh = Evaluation(evaluation.corpus, Settings())
+                row[name] = precision_of(afresh, ("compact", 25)) - whole
+        rows.append(row)
+    return pd.DataFrame(rows).agg(["mean", "sem"]).T
+
+
 def risks() -> pd.DataFrame:
     """The saved default model's mean risk on the test notes, beside their prevalence."""
     rows = {}
@@ -142,7 +168,7 @@ def show(name: str, table: pd.DataFrame) -> None:
 
 
 def main() -> None:
-    others = {"risks": risks, "text": text_options}
+    others = {"parts": parts, "risks": risks, "text": text_options}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", metavar="TABLE")
     parser.add_argument("--peers", type=Path)
