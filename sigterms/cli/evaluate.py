@@ -1,5 +1,6 @@
 """``sigterms evaluate``."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Context, Option
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from sigterms.corpus.base import Corpus
     from sigterms.evaluation.measuring import Evaluation
     from sigterms.evaluation.settings import Settings
+    from sigterms.models.saved import SavedModel
 
 
 def evaluate(
@@ -95,14 +97,31 @@ def evaluate(
     (show_json if as_json else show_evaluation)(result)
     for name in evaluation.candidates.unknown_bans:
         say(f"No note has the banned term {name!r}.")
-    if evaluation.model.about["held_out_roc_auc"] <= 0.5:
-        say(
-            f"On held-out training notes {settings.saved} ranks no better than chance, so it gives "
-            "every note about the same risk. Do not use its flags."
-        )
+    for caution in _cautions(evaluation.model):
+        say(caution)
     for leak in result["leaks"]:
         say(f"Leak check: {leak['message']}")
     say(f"Saved {settings.saved} as {folder.model}. A copy stays in {copy}.")
+
+
+def _cautions(model: "SavedModel") -> Iterator[str]:
+    from sigterms.evaluation.bootstrap import FEWEST_EVENTS
+
+    about = model.about
+    rarer = round(about["training_notes"] * min(about["prevalence"], 1 - about["prevalence"]))
+    if rarer < FEWEST_EVENTS:
+        yield f"Only {rarer} training notes are of the rarer class: too few to trust a risk."
+    if about["held_out_roc_auc"] <= 0.5:
+        yield (
+            f"On held-out training notes {model.name} ranks no better than chance, so it gives "
+            "every note about the same risk. Do not use its flags."
+        )
+    share, flagged = about["cutoff"].get("flag_share"), about["training_flagged"]
+    if share and not share / 2 < flagged < 1.25 * share:
+        yield (
+            f"The cut-off flags {flagged:.1%} of the training notes, not {share:.1%}: notes with "
+            "equal risks go together. Try another --flag-share, --vocab or --save."
+        )
 
 
 def evaluation_of(corpus: "Corpus", settings: "Settings") -> "Evaluation":

@@ -14,11 +14,15 @@ def show_evaluation(result: Entry) -> None:
         f"notes (prevalence {result['prevalence']:.1%}). Trained on {result['train']:,} notes, "
         f"with terms by {result['method']}."
     )
-    entries = result.get("sweep") or list(result["models"].values())
+    sweep = result.get("sweep") or result["models"].values()
+    # Sizes that give the same model, as all do for a model of all words, share a row.
+    entries = list({(entry["model"], entry["term_count"]): entry for entry in sweep}.values())
     if entries[0]["roc_auc"] is None:
         show("The test notes are all of one class, so they cannot show how well a model ranks.")
     else:
         show(f"By chance, average precision is {result['prevalence']:.3f} and ROC area 0.5.")
+        if result["too_few_events"]:
+            show("The test notes hold too few separate cases of one class to judge a model by.")
     header = ["precision", "recall", "flagged", "average precision (95%)", "ROC area (95%)"]
     _by_model(
         header, {i: [*_shares(entry), *_areas(entry)] for i, entry in enumerate(entries)}, entries

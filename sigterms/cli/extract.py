@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Context, Option
 
 from sigterms.cli import options as shared
+from sigterms.cli.destinations import check_out
 from sigterms.cli.opening import open_corpus
 from sigterms.cli.output import say, show, show_json, show_table
 from sigterms.writing import write_csv
@@ -33,6 +34,7 @@ def extract(
     method = score_named(method or "chi_square").__name__
     on_request = (say if as_json else show) if show_query else None
     folder, store, corpus = open_corpus(context, workdir, on_request)
+    check_out(out, folder, corpus.info.source["columns"]["text"])
     if show_query and store.record()["engine"] == "embedded":
         say("The embedded engine sends no request.")
     rankings = store.significant_terms(corpus, method, size, min_doc_count)

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from sigterms.cli import options as shared
+from sigterms.cli.destinations import check_out
 from sigterms.cli.opening import SYNTHETIC_MODEL
 from sigterms.cli.output import say
 from sigterms.errors import SigtermsError
@@ -44,8 +45,7 @@ def predict(
             f"{folder.model} was trained before the last index, on other notes. "
             "Run sigterms evaluate, or name the model with --model."
         )
-    if out and out.resolve() in (file.resolve(), (model or folder.model).resolve()):
-        raise SigtermsError(f"--out would overwrite {out}, which is an input. Name another file.")
+    check_out(out, folder, text or saved.columns["text"], [file, model or folder.model])
     if saved.about.get("synthetic"):
         say(SYNTHETIC_MODEL)
     choice = ColumnChoice(text=text, id=id, encoding=encoding)

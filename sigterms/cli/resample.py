@@ -198,7 +198,8 @@ def _facts(study: dict[str, Any]) -> Iterator[str]:
                 yield f"{title}: {', '.join(study[kind])}."
         for title, form in (("dropped", "{} ({})"), ("missing", "{} ({:,})")):
             if items := [form.format(*item) for item in study[title].items()]:
-                yield f"{title.title()}: {', '.join(items)}."
+                scope = " in the whole table" * study["sampled"]
+                yield f"{title.title()}{scope}: {', '.join(items)}."
     yield (
         f"Figures are means (standard deviations) over {study['folds']} folds. CWA weighs "
         f"sensitivity {study['weight']:g}."

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from sigterms.errors import SigtermsError
 from sigterms.reading import identifiers
-from sigterms.reading.arrays import distinct, matches, to_arrow, to_numpy
+from sigterms.reading.arrays import distinct, to_arrow, to_numpy
 from sigterms.reading.dates import order_shown, read_dates
 from sigterms.reading.labels import label_key
 
@@ -27,12 +27,7 @@ class Fields:
     def ids(self, name: str) -> pa.Array:
         ids = identifiers.tidy_ids(self.values[name])
         self.refuse_blanks(identifiers.is_missing(ids), name)
-        if (rounded := matches(ids, r"\d([.,]\d+)?e\+\d+")).any():
-            raise SigtermsError(
-                f"{self.where(int(rounded.argmax()))}: {name!r} is written like 1.23E+11, as a "
-                "spreadsheet rounds a long number, so that different ids may now be the same. "
-                "Export the column again as text."
-            )
+        identifiers.check_not_rounded(ids, name, self.where)
         return ids
 
     def dates(self, names: Sequence[str], order: str | None) -> list[np.ndarray]:
@@ -47,7 +42,9 @@ class Fields:
     def refuse_blanks(self, blank: np.ndarray, name: str) -> None:
         if blank.any():
             where = self.where(int(blank.argmax()))
-            raise SigtermsError(f"{where}: {name!r} is empty. Fill it in, or remove the row.")
+            raise SigtermsError(
+                f"{where}: {name!r} is empty or unknown. Fill it in, or remove the row."
+            )
 
 
 def fits(values: pa.Array, pattern: str) -> np.ndarray:

@@ -19,14 +19,17 @@ from sigterms.cohort.people import People
 from sigterms.cohort.settings import CohortSettings
 from sigterms.errors import SigtermsError
 from sigterms.reading import identifiers
-from sigterms.reading.arrays import matches
+from sigterms.reading.arrays import matches, to_arrow
 from sigterms.reading.dates import NAT
 from sigterms.reading.labels import MISSING, NO, YES, read_levels
 from sigterms.reading.tables import Table
 
-_DIED = rf"{YES}|y|t|.*\b(died|dead|death|deceased|expired)\b.*"
+_DIED = rf"{YES}|y|t|.*\b(died|dead|death|deceased|expired|exp|passed away|morgue|mortuary|rip)\b.*"
 _LIVED = rf"{NO}|n|f|alive|{any_of(sorted(MISSING))}"
-_PLANNED = r"(elective|planned|scheduled|surgical same day admission)\b.*"
+_PLANNED = (
+    r"(?!.*\b(non|not|un)\b).*"
+    r"\b(elective|planned|scheduled|booked|waiting list|surgical same day admission)\b.*"
+)
 _LIKE_A_DATE = r".*\d{4}.*|\s*\d+[-/. ]\w+[-/. ]\d+.*"
 
 
@@ -71,7 +74,7 @@ def read_stays(export: Export, settings: CohortSettings, notices: list[str]) -> 
         died |= ~np.isnat(death)
     for name in deaths:
         if name not in dated:
-            died |= _died(fields, name)
+            died |= _died(fields, name, notices)
     if not deaths:
         notices.append(
             f"{table.path} does not say who died, so no such stay is left out. See --died."
@@ -85,6 +88,10 @@ def read_stays(export: Export, settings: CohortSettings, notices: list[str]) -> 
         notices.append(
             f"{table.path} marks no admission as planned, so any can be a readmission. "
             "See --type and --planned."
+        )
+    elif not export.is_mimic and not settings.planned:
+        notices.append(
+            _reading(fields.values[kinds[0]], kinds[0], planned, "planned", "give --planned")
         )
     death = np.fmin(latest_meant(death), latest_meant(recorded_death))
     return Stays(
@@ -114,7 +121,7 @@ def _stay_ids(table: Table, fields: Fields, name: str) -> pa.Array:
     return ids
 
 
-def _died(fields: Fields, name: str) -> np.ndarray:
+def _died(fields: Fields, name: str, notices: list[str]) -> np.ndarray:
     """From a flag, or from a disposition in words. Codes differ between hospitals."""
     values = fields.values[name]
     died = fits(values, _DIED)
@@ -125,7 +132,16 @@ def _died(fields: Fields, name: str) -> np.ndarray:
             f"{fields.where(int(coded.argmax()))}: {name!r} holds a code, and it is not known "
             "which codes mean death. Give --died a column of 0 and 1, or of dates of death."
         )
+    if not is_flag:
+        notices.append(_reading(values, name, died, "died", "--died names a column of 0 and 1"))
     return died
+
+
+def _reading(values: pa.Array, name: str, chosen: np.ndarray, meaning: str, remedy: str) -> str:
+    """How a column of words was understood, for the user to check."""
+    sides = (read_levels(values.filter(to_arrow(side)))[0] for side in (chosen, ~chosen))
+    yes, no = (", ".join(level[:40] for level in levels[:20]) or "none" for levels in sides)
+    return f"Values of {name!r} read as {meaning}: {yes}. As not: {no}. If that is wrong, {remedy}."
 
 
 def _kinds(

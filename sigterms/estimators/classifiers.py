@@ -1,5 +1,6 @@
 """The fitted classifiers. With more than two classes, each is modelled against the rest."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -51,7 +52,9 @@ class _AgainstTheRest(ClassifierMixin, TermEstimator):
         return self.classes_[likeliest]
 
     def _training_sets(self, corpus: MemoryCorpus) -> Iterator[TrainingSet]:
-        banned, _ = banned_columns(corpus.vocabulary, _names(self.ban))
+        banned, unknown = banned_columns(corpus.vocabulary, _names(self.ban))
+        if unknown:
+            warnings.warn(f"No text has these banned terms: {unknown}.", stacklevel=2)
         place = self._positive_place(corpus)
         self._sign = 1 if place else -1
         each = TrainingSet.each(corpus) if place is None else [TrainingSet.of(corpus, place)]
@@ -195,4 +198,4 @@ class CompactClassifier(_AgainstTheRest):
 
 
 def _names(given: Names) -> list[str]:
-    return [given] if isinstance(given, str) else list(given if given is not None else ())
+    return given.split(",") if isinstance(given, str) else list(given if given is not None else ())

@@ -4,6 +4,8 @@ Every figure is an array: the test set's own value, then that of each sample. Al
 measured on the same samples, so the difference of two arrays gives a paired interval.
 """
 
+import zlib
+
 import numpy as np
 from scipy import sparse
 
@@ -15,6 +17,8 @@ MOST_UNITS = 2000
 """More units are dealt at random into this many lots, which leaves a mean's variance as it was."""
 MOST_LEVELS = 1000
 """With more positive scores, neighbours are pooled to find an area's spread, never its value."""
+FEWEST_EVENTS = 10
+"""With fewer units of a class, samples of the notes alone would show far too little doubt."""
 
 Figures = dict[str, np.ndarray]
 
@@ -30,12 +34,16 @@ class Bootstrap:
         draws = random.integers(lots, size=(lots, SAMPLES)) * SAMPLES + np.arange(SAMPLES)
         times = np.bincount(draws.ravel(), minlength=lots * SAMPLES).reshape(lots, SAMPLES)
         self._times = np.column_stack([np.ones(lots), times])
+        self._seed = seed
+        self.too_few_events = (
+            min(len(np.unique(units[side])) for side in (truth, ~truth)) < FEWEST_EVENTS
+        )
         has_both = self._sums(truth.astype(int), 2).all(axis=0)
         if not has_both.all():
             self._times = self._times[:, has_both].copy()
 
     def at_cutoff(self, flags: np.ndarray, weight: float) -> Figures:
-        tn, fp, fn, tp = self._sums(2 * self._truth + flags, 4)
+        tn, fp, fn, tp = self._sums(2 * self._truth + flags, 4) + self._unseen(flags)
         return Confusion(tp, fp, fn, tn).figures(weight)
 
     def areas(self, scores: np.ndarray) -> Figures:
@@ -43,11 +51,11 @@ class Bootstrap:
         marks = np.unique(-scores[self._truth])
         if len(marks) > MOST_LEVELS:
             marks = marks[np.linspace(0, len(marks) - 1, MOST_LEVELS).astype(int)]
-        levels = np.searchsorted(marks, -scores, "left") + np.searchsorted(marks, -scores, "right")
-        size = 2 * len(marks) + 1
-        fp, tp = (
-            self._sums(levels + size * self._truth, 2 * size).reshape(2, size, -1).cumsum(axis=1)
-        )
+        levels = 1 + np.searchsorted(marks, -scores) + np.searchsorted(marks, -scores, "right")
+        size = 2 * len(marks) + 3
+        sums = self._sums(levels + size * self._truth, 2 * size)
+        sums[[0, size - 1, size, -1]] += self._unseen(scores)  # Above and below every note.
+        fp, tp = sums.reshape(2, size, -1).cumsum(axis=1)
         samples, exact = Curve(marks, tp, fp).areas(), Curve.of(self._truth, scores).areas()
         return {name: np.clip(s - s[0] + exact[name], 0, 1) for name, s in samples.items()}
 
@@ -76,6 +84,17 @@ class Bootstrap:
                 return weights[-1] + self._sums(0 * self._lot, 1, influences[:, -1])[0]
             weights += step / max(change, 1)
         return None
+
+    def _unseen(self, outputs: np.ndarray) -> np.ndarray:
+        """With too few events, each sample also gets some of a note of each class that the model
+        has right and one that it has wrong: one of each on average, as a flat prior does."""
+        unseen = np.zeros((4, self._times.shape[1]))
+        if self.too_few_events:  # Two models' luck with an unseen note is not the same.
+            random = np.random.default_rng(
+                [self._seed, zlib.crc32(np.argsort(outputs, kind="stable").data)]
+            )
+            unseen[:, 1:] = random.exponential(size=unseen[:, 1:].shape)
+        return unseen
 
     def _mean(self, values: np.ndarray) -> np.ndarray:
         return self._sums(0 * self._lot, 1, values)[0] / self._sums(0 * self._lot, 1)[0]

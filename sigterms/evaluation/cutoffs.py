@@ -8,8 +8,6 @@ from sigterms.errors import SigtermsError
 from sigterms.evaluation.metrics import Curve
 
 FLAG_SHARE = 0.1
-CROWD = 0.1
-"""Notes with one score are a crowd when they are more than this part of those to be flagged."""
 
 
 @dataclass(frozen=True)
@@ -39,18 +37,20 @@ class CutoffRule:
 
         ``held_out`` risks show how the model behaves on new notes. But they come from other
         models: only the final one's own ``fitted`` risks show where its ties fall, such as all the
-        notes with none of its terms.
+        notes with none of its terms. So the cut-off must also hold for those.
         """
         curves = Curve.of(truth, held_out), Curve.of(truth, fitted)
         if (recall := self.target_recall) is not None:
             return min(
                 _below(c, np.searchsorted(c.tp, recall * c.tp[-1] - 1e-9) + 1) for c in curves
             )
-        most = (self.flag_share or FLAG_SHARE) * len(truth) + 1e-9
-        flagged, own = (curve.tp + curve.fp for curve in curves)
-        cutoff = _below(curves[0], np.searchsorted(flagged, most, "right"))
-        crowds = np.flatnonzero((own > most) & (np.diff(own, prepend=0) > max(CROWD * most, 1)))
-        return max(cutoff, _below(curves[1], crowds[0])) if len(crowds) else cutoff
+        # Where the notes with the top risk are already too many, they alone beat flagging none.
+        tops = [top for curve in curves if (top := curve.tp[0] + curve.fp[0]) <= len(truth) / 2]
+        most = max([(self.flag_share or FLAG_SHARE) * len(truth) + 1e-9, *tops])
+        levels = np.searchsorted(curves[0].tp + curves[0].fp, most, "right")
+        negatives = most - np.append(0, curves[0].tp)[levels]
+        own_levels = np.searchsorted(curves[1].fp, negatives, "right")
+        return max(_below(curves[0], levels), _below(curves[1], own_levels))
 
 
 def best_cwa_cutoff(truth: np.ndarray, risks: np.ndarray, weight: float) -> float:

@@ -72,6 +72,7 @@ class Evaluation:
             "train_positives": training.class_size,
             "test": len(self.rows),
             "test_positives": int(self.truth.sum()),
+            "too_few_events": not self._bootstrap or self._bootstrap.too_few_events,
             "method": settings.method,
             "vocab": settings.vocab[0],
             "models": dict(zip(settings.names, sweep, strict=False)),

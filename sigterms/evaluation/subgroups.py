@@ -7,11 +7,9 @@ import numpy as np
 
 from sigterms.corpus.base import Corpus
 from sigterms.errors import SigtermsError
-from sigterms.evaluation.bootstrap import Bootstrap, summarise
+from sigterms.evaluation.bootstrap import FEWEST_EVENTS, Bootstrap, summarise
 from sigterms.models.saved import SavedModel
 from sigterms.reading.columns import first_column
-
-FEWEST_EVENTS = 10
 
 
 def stored_columns(corpus: Corpus, names: Sequence[str]) -> list[str]:

@@ -87,6 +87,7 @@ class Trials:
         model, held_out = self.model(spec), self.held_out_scores(spec, folds)
         calibration = Calibration.fit(held_out, training.truth)
         risks = calibration.risks(held_out), calibration.risks(self.scores(model, training.rows))
+        threshold = rule.choose(training.truth, *risks)
         info = training.corpus.info
         place = training.corpus.notes.labels[training.rows[training.truth.argmax()]]
         positive, classes = info.classes[place], info.classes
@@ -100,6 +101,7 @@ class Trials:
             "calibration_folds": folds,
             "held_out_roc_auc": float(Curve.of(training.truth, held_out).roc_auc()),
             "cutoff": rule.as_json(),
+            "training_flagged": float(np.mean(risks[1] >= threshold)),
         }
         return SavedModel(
             name=spec.name,
@@ -109,7 +111,7 @@ class Trials:
             terms=training.corpus.vocabulary.take(model.columns),
             linear=model,
             calibration=calibration,
-            threshold=rule.choose(training.truth, *risks),
+            threshold=threshold,
             columns={role: columns.get(role, role) for role in ("text", "id")},
             about=about,
         )

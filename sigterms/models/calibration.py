@@ -8,8 +8,8 @@ import numpy as np
 from sigterms.models.logistic import fit_logistic, sigmoid
 
 LEAST_SLOPE = 1e-3
-"""In log-odds for a standard deviation of the score. A calibration never reverses the ranking."""
-C = 10.0
+"""A calibration never reverses the ranking."""
+C = 4.0
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,8 @@ class Calibration:
     @classmethod
     def fit(cls, scores: np.ndarray, truth: np.ndarray) -> Self:
         """``scores`` must come from models that were fitted without the notes that they score."""
-        centre, spread = scores.mean(), scores.std()
-        spread = spread if spread > 1e-9 else 1.0
+        # Stretching scores that hardly differ would blow up the final model's larger differences.
+        centre, spread = scores.mean(), max(scores.std(), 1.0)
         standard = (scores[:, None] - centre) / spread
         (slope,), level = fit_logistic(standard, truth, balanced=False, C=C)
         if slope < LEAST_SLOPE:

@@ -1,15 +1,17 @@
 """Columns that identify a note, a stay or a patient."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sigterms.errors import SigtermsError
 from sigterms.reading.arrays import distinct, matches, to_arrow, to_numpy
 from sigterms.reading.labels import MISSING
 
-_MISSING = "|".join(map(re.escape, sorted(MISSING)))
+_MISSING = "|".join(map(re.escape, sorted(MISSING | {"unknown", "unk", "missing", "none", "-"})))
 _NAMED_LIKE_ONE = re.compile(
     r"(^|_)(id|identifier|mrn|nbr|key|uuid|guid|csn|empi|pid|uid)(_|$)"
     r"|(patient|pat|pt|subject|person|member|user|author|customer|client|case|record|account|nhs"
@@ -21,6 +23,21 @@ _NAMED_LIKE_ONE = re.compile(
 def named_like_identifier(name: str) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", name.replace("#", " no")).strip("_")
     return bool(_NAMED_LIKE_ONE.search(words.lower()))
+
+
+def named_like_patient(name: str) -> bool:
+    return named_like_identifier(name) and bool(
+        re.search("pat|mrn|subject|person|nhs", name.lower())
+    )
+
+
+def check_not_rounded(ids: pa.Array, name: str, where: Callable[[int], str]) -> None:
+    if (rounded := matches(ids, r"\s*\d([.,]\d+)?e\+\d+\s*")).any():
+        raise SigtermsError(
+            f"{where(int(rounded.argmax()))}: {name!r} is written like 1.23E+11, as a spreadsheet "
+            "rounds a long number, so that different ids may now be the same. "
+            "Export the column again as text."
+        )
 
 
 def tidy_ids(values: pa.Array) -> pa.Array:

@@ -16,7 +16,14 @@ from sigterms.reading import identifiers
 from sigterms.reading.arrays import distinct, is_empty, to_arrow, whole
 from sigterms.reading.columns import first_column, name_key
 from sigterms.reading.dates import read_dates
-from sigterms.reading.labels import MAX_CLASSES, MISSING, label_key, read_labels, read_levels
+from sigterms.reading.labels import (
+    MAX_CLASSES,
+    MISSING,
+    Labels,
+    label_key,
+    read_labels,
+    read_levels,
+)
 from sigterms.reading.roles import ColumnChoice, find_roles, find_subgroups
 from sigterms.reading.subgroups import MAX_LEVELS, read_subgroups
 from sigterms.reading.tables import Table, open_table, part_of
@@ -46,6 +53,8 @@ class NoteFiles:
     """Labelled notes in one file or several. Read ``texts`` to its end, then ask for ``facts``."""
 
     def __init__(self, paths: Sequence[Path | str], choice: ColumnChoice) -> None:
+        if len({Path(path).resolve() for path in paths}) < len(paths):
+            raise SigtermsError("One file is named twice. Name each file once.")
         self._choice = choice
         self._tables = [_open(path, choice) for path in paths]
         self._roles = [find_roles(table, choice) for table in self._tables]
@@ -92,14 +101,14 @@ class NoteFiles:
                 f"The column {self.columns['label']!r} has {found}, and at least two classes are "
                 "needed. Add notes of another class, or name the right column with --label."
             )
-        self._check_no_group_was_missed()
-        grouped = "group" in self.columns
+        self._check_no_header_is_repeated(labels)
+        groups = self._groups(notices)
         return NoteFacts(
             ids=Strings.from_arrow(self._ids()),
             classes=labels.classes,
             labels=labels.codes,
             positive=labels.positive,
-            groups=identifiers.number_groups(self._column("group")) if grouped else None,
+            groups=groups,
             is_test=self._sides() if "split" in self.columns else None,
             dates=self._dates() if "date" in self.columns else None,
             subgroups=self._levels(notices),
@@ -117,14 +126,17 @@ class NoteFiles:
 
     def _possible_groups(self) -> list[str]:
         """Unused columns that would name the patient if their values turned out to repeat."""
-        if "group" in self.columns or self._choice.no_group:
+        found = name_key(self.columns.get("group", ""))
+        if self._choice.group or self._choice.no_group or found not in ("", "group"):
             return []
+        # A column named just "group" may be a study's arm, beside the patient's own column.
+        suspect = identifiers.named_like_patient if found else identifiers.named_like_identifier
         used = set(map(name_key, [*self.columns.values(), *self._subgroups]))
         return [
             name
             for name in self._tables[0].names
             if name_key(name) not in used
-            and identifiers.named_like_identifier(name)
+            and suspect(name)
             and all(first_column(table.names, [name]) for table in self._tables)
         ]
 
@@ -176,10 +188,36 @@ class NoteFiles:
             )
         return ids
 
-    def _check_no_group_was_missed(self) -> None:
+    def _check_no_header_is_repeated(self, labels: Labels) -> None:
+        name, classes = self.columns["label"], labels.classes
+        if name in classes and len(classes) > 2:
+            rows = np.flatnonzero(labels.codes == classes.index(name))
+            if len(rows) < len(labels.codes) / 100 + 2:  # Or it is a class of that name.
+                raise SigtermsError(
+                    f"{self._where_kept(rows[0])} repeats the header, as when two files are "
+                    "joined. Remove that row, or give index the separate files."
+                )
+
+    def _groups(self, notices: list[str]) -> np.ndarray | None:
+        groups = None
+        if name := self.columns.get("group"):
+            values = self._column("group")
+            identifiers.check_not_rounded(values, name, self._where_kept)
+            if blank := identifiers.is_missing(pc.utf8_trim_whitespace(values)).sum():
+                notices.append(
+                    f"Notes with no {name}: {blank:,}. Each counts as another patient, in the "
+                    "split and in the privacy rule."
+                )
+            groups = identifiers.number_groups(values)
+        self._check_no_group_was_missed(np.arange(len(self._kept)) if groups is None else groups)
+        return groups
+
+    def _check_no_group_was_missed(self, groups: np.ndarray) -> None:
         for name in self._suspects:
-            groups = identifiers.number_groups(self._column(f"column {name}"))
-            if 1 < groups.max() + 1 < len(groups):
+            others = identifiers.number_groups(self._column(f"column {name}"))
+            some_group = np.empty(others.max() + 1, groups.dtype)
+            some_group[others] = groups
+            if others.any() and (some_group[others] != groups).any():
                 raise SigtermsError(
                     f"The column {name!r} is named like an identifier, and its values repeat. If "
                     f"it names the patient or author, give --group {name!r}, which keeps each on "
@@ -240,6 +278,8 @@ def read_new_notes(
     found: dict[str, Any] = {role: first_column(table.names, [earlier[role]]) for role in earlier}
     choice = replace(choice, **found)
     roles = find_roles(table, choice, ("text", "id"))
+    if "id" not in roles:
+        notify("No id column was found, so the ids are the notes' numbers. --id names one.")
     count = 0
     for batch in table.batches(list(roles.values())):
         if "id" in roles:

@@ -37,7 +37,7 @@ def banned_columns(vocabulary: Strings, names: Sequence[str]) -> tuple[np.ndarra
             if " " in spell(name) and not pc.any(pc.match_substring(terms, " ")).as_py():
                 raise SigtermsError(
                     f"{name!r} is several words, and these notes were counted word by word. "
-                    "Ban each word, or index with --phrases."
+                    "Ban each word, or count phrases too (--phrases)."
                 )
             unknown.append(name)
     return np.flatnonzero(banned), unknown

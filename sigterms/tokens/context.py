@@ -6,7 +6,7 @@ then its second word's number, or 0.
 
 import numpy as np
 
-from sigterms.tokens.lexicon import FIRST_WORD, STOP, Lexicon, has_letter
+from sigterms.tokens.lexicon import FIRST_WORD, GAP, STOP, Lexicon, has_letter
 from sigterms.tokens.settings import TokenizerSettings
 
 NEGATED = "no_"
@@ -23,6 +23,11 @@ NEGATORS = [
     "denies",
     "denied",
     "denying",
+    "cannot",
+]
+BEFORE_NT = [
+    *("don", "doesn", "didn", "isn", "aren", "wasn", "weren", "hasn", "haven", "hadn"),
+    *("can", "couldn", "won", "wouldn", "shouldn"),
 ]
 NEGATING_PAIRS = [("negative", "for"), ("free", "of"), ("absence", "of")]
 CLAUSE_OPENERS = [
@@ -56,6 +61,10 @@ def _negated(numbers: np.ndarray, lexicon: Lexicon) -> np.ndarray:
     for pair in NEGATING_PAIRS:
         first, second = lexicon.numbers(list(pair))
         negates[1:] |= (numbers[:-1] == first) & (numbers[1:] == second)
+    ts = np.flatnonzero(numbers[2:] == lexicon.numbers(["t"])[0])
+    negates[2 + ts[(numbers[ts + 1] == GAP) & np.isin(numbers[ts], lexicon.numbers(BEFORE_NT))]] = (
+        True
+    )
     is_cue = negates | (roles == 2)
     cues = np.flatnonzero(is_cue)
     spans = np.diff(cues, prepend=0, append=len(numbers))

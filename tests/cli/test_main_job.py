@@ -214,3 +214,15 @@ def test_a_real_corpus(cli, data):
     result = cli.json("evaluate", "--vocab", 25)
     assert result["models"]["compact"]["versus_logistic"]["intervals"]["average_precision"][0] > 0
     assert result["saved"]["mean_risk"] == pytest.approx(result["prevalence"], abs=0.015)
+
+
+@pytest.mark.parametrize("command", [("extract",), ("predict", "new.csv")])
+def test_out_replaces_an_earlier_result_but_never_notes_or_a_model(cli, indexed, command):
+    cli("evaluate")
+    notes.write(cli.folder / "new.csv", text=TEXTS)
+    for precious in "notes.csv", "sigterms-work/model.json":
+        before = (cli.folder / precious).read_bytes()
+        assert "would overwrite" in cli.refusal(*command, "--out", precious)
+        assert (cli.folder / precious).read_bytes() == before
+    for _ in range(2):
+        cli(*command, "--out", "result.csv")

@@ -177,7 +177,10 @@ def test_two_downloads_in_one_folder_are_not_mixed(hospital):
     assert "--stays FILE" in hospital.refusal()
 
 
-@pytest.mark.parametrize(("kind", "label"), [("Elective admission", 0), ("Non-elective", 1)])
+@pytest.mark.parametrize(
+    ("kind", "label"),
+    [("3 - Routine elective", 0), ("Waiting list", 0), ("Non-elective", 1), ("Unplanned", 1)],
+)
 def test_usual_names_for_a_planned_stay(hospital, kind, label):
     first, _ = hospital.stay(1, 0, 2), hospital.stay(1, 5, 6, kind)
     assert hospital.labels()[first] == label

@@ -67,3 +67,14 @@ def test_a_slope_that_is_not_finite_is_left_out(log_odds):
     found = ours(np.array([False, False, True, True]), np.array(log_odds), np.arange(4))
     assert "calibration_slope" not in found
     assert np.isfinite(list(found["intervals"].values())).all()
+
+
+def test_one_lucky_event_proves_nothing():
+    truth, scores = np.arange(50) == 49, np.arange(50.0)
+    samples = Bootstrap(truth, np.arange(50), 0)
+    found = summarise(samples.areas(scores) | samples.at_cutoff(scores > 44, 0.75))
+    assert (found["recall"], found["roc_auc"], samples.too_few_events) == (1, 1, True)
+    assert found["intervals"]["recall"][0] < 0.3
+    assert found["intervals"]["roc_auc"][0] < 0.5
+    gap = samples.areas(scores)["roc_auc"] - samples.areas(np.roll(scores, 5))["roc_auc"]
+    assert np.quantile(gap, 0.025) < 0 < gap[0]

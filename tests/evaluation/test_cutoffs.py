@@ -13,9 +13,10 @@ shares = st.sampled_from([0.05, 0.1, 0.3, 0.7, 1])
 
 
 @given(cases, shares)
-def test_a_share_flags_as_many_as_fit(rows, share):
+def test_a_share_flags_as_many_as_fit_or_else_the_top_tie(rows, share):
     truth, risks = rows[:, 0] == 1, rows[:, 1] / 20
     options = [0, *(flagged for r in risks if (flagged := (risks >= r).mean()) <= share)]
+    options += [top for top in [(risks == risks.max()).mean()] if top <= 0.5]
     assert (risks >= CutoffRule(share).choose(truth, risks, risks)).mean() == max(options)
 
 

@@ -196,3 +196,17 @@ def test_test_notes_of_one_class_have_no_areas(tmp_path):
 def test_mistakes_are_named(corpus, settings, message):
     with pytest.raises(SigtermsError, match=message):
         Evaluation(corpus, Settings(**settings)).result()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_three_positive_notes_and_no_signal_give_no_wild_risks(tmp_path, seed):
+    texts, labels = (
+        notes.make(1200, seed)[0],
+        [int(row in (0, 1, 2) or (row % 67 == 66 and row > 200)) for row in range(1200)],
+    )
+    corpus = notes.indexed(
+        tmp_path, text=texts, label=labels, split=["train"] * 200 + ["test"] * 1000
+    )
+    saved = Evaluation(corpus, Settings(("compact",))).result()["saved"]
+    assert saved["mean_risk"] == pytest.approx(0.015, abs=0.01)
+    assert saved["flagged"] < 0.2

@@ -104,3 +104,26 @@ def test_new_notes_need_only_a_text(tmp_path):
     assert new("text\na\nNA\n") == [(["1", "2"], ["a", "NA"])]
     assert new('text\na\n""\nb\n') == [(["1", "2", "3"], ["a", "", "b"])]
     assert new("note_id,text,label\nx,a,\nx,,\n") == [(["x", "x"], ["a", ""])]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("text,label,group,PAT_MRN_ID/a,1,x,7/b,0,y,7/c,0,y,8", "--group 'PAT_MRN_ID'"),
+        ("text,label,mrn/a,1,1.23E+11/b,0,7", "row 2: 'mrn' is written like"),
+        ("text,label/a,1/text,label/b,0", "row 3 repeats the header"),
+    ],
+)
+def test_damage_that_would_merge_or_part_patients_is_refused(read, content, message):
+    with pytest.raises(SigtermsError, match=message):
+        read(content)
+
+
+def test_a_group_that_holds_whole_patients_is_enough(read):
+    assert read("text,label,group,pat_key/a,1,x,7/b,0,x,7/c,0,y,8").groups.tolist() == [0, 0, 1]
+
+
+def test_unknown_patients_are_counted_and_kept_apart(read):
+    facts = read("text,label,mrn/a,1,UNKNOWN/b,0,unknown/c,0,/d,0,7")
+    assert facts.groups.tolist() == [0, 1, 2, 3]
+    assert facts.notices[0].startswith("Notes with no mrn: 3.")

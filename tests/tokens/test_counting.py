@@ -83,6 +83,7 @@ def test_the_token_rule(text, expected):
         ("negative for sepsis", "sepsis"),
         ("no fever… cough", "fever"),
         ("not only fever", ""),
+        ("doesn't smoke; can’t walk; New Haven, CT", "smoke walk"),
     ],
 )
 def test_negation_lasts_for_the_clause(text, negated):

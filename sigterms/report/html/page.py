@@ -14,8 +14,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from sigterms import __version__
+from sigterms.evaluation.bootstrap import FEWEST_EVENTS
 from sigterms.evaluation.metrics import Confusion
-from sigterms.evaluation.subgroups import FEWEST_EVENTS
 from sigterms.report.numbers.curves import FEWEST_NOTES, operating_points, records
 from sigterms.report.numbers.findings import Findings
 from sigterms.report.plots.plates import Plate
