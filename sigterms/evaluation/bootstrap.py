@@ -39,7 +39,7 @@ class Bootstrap:
             min(len(np.unique(units[side])) for side in (truth, ~truth)) < FEWEST_EVENTS
         )
         has_both = self._sums(truth.astype(int), 2).all(axis=0)
-        if not has_both.all():
+        if not self.too_few_events and not has_both.all():
             self._times = self._times[:, has_both].copy()
 
     def at_cutoff(self, flags: np.ndarray, weight: float) -> Figures:
