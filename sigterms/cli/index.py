@@ -69,7 +69,8 @@ def index(
     from sigterms.corpus.indexing import read_corpus
     from sigterms.corpus.sides import SplitChoice
     from sigterms.engines.choice import engine_for_writing
-    from sigterms.reading.notes import ColumnChoice, NoteFiles
+    from sigterms.reading.notes import NoteFiles
+    from sigterms.reading.roles import ColumnChoice
     from sigterms.tokens.settings import TokenizerSettings
 
     if split and split_by_date:
@@ -95,7 +96,7 @@ def index(
     with folder.indexing():
         choice = engine_choice(context, shards=shards, replace=replace, open_server=open_server)
         store = engine_for_writing(folder, choice)
-        store.check_writable(has_groups="group" in notes.columns, synthetic=synthetic)
+        store.check_writable(has_patients=notes.has_patients, synthetic=synthetic)
         say("Engine: " + " ".join(store.record().values()))
         say("Columns: " + ", ".join(f"{role} = {name}" for role, name in notes.columns.items()))
         cohort = read_summary(paths[0]) if len(paths) == 1 else None

@@ -33,7 +33,8 @@ def predict(
     """Give each new note its risk, as CSV with the columns id, risk and flag."""
     from sigterms.models.file import load_model
     from sigterms.models.predictions import write_predictions
-    from sigterms.reading.notes import ColumnChoice, read_new_notes
+    from sigterms.reading.new_notes import read_new_notes
+    from sigterms.reading.roles import ColumnChoice
 
     folder = Workdir(workdir)
     saved = load_model(model or folder.model)

@@ -16,7 +16,7 @@ class Engine(ABC):
         """What the work folder notes to find this engine again. It has ``engine``; no secret."""
 
     @abstractmethod
-    def check_writable(self, *, has_groups: bool, synthetic: bool) -> None:
+    def check_writable(self, *, has_patients: bool, synthetic: bool) -> None:
         """Refuse, before any note is tokenised, a corpus that this engine must not store."""
 
     @abstractmethod

@@ -28,7 +28,7 @@ class EmbeddedEngine(Engine):
     def record(self) -> dict[str, Any]:
         return {"engine": "embedded"}
 
-    def check_writable(self, *, has_groups: bool, synthetic: bool) -> None:
+    def check_writable(self, *, has_patients: bool, synthetic: bool) -> None:
         if not synthetic:
             return
         stored = load_arrays(self._path)[0]["info"] if self._path.exists() else {}

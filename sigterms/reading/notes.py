@@ -1,10 +1,9 @@
 """Files of notes: their texts as a stream, and everything else about them once that has ended."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -24,12 +23,10 @@ from sigterms.reading.labels import (
     read_labels,
     read_levels,
 )
-from sigterms.reading.roles import ColumnChoice, find_roles, find_subgroups
+from sigterms.reading.roles import PATIENT_NAMES, ColumnChoice, find_roles, find_subgroups
 from sigterms.reading.subgroups import MAX_LEVELS, read_subgroups
-from sigterms.reading.tables import Table, open_table, part_of
+from sigterms.reading.tables import open_table, part_of
 from sigterms.strings import Strings
-
-__all__ = ["ColumnChoice", "NoteFacts", "NoteFiles", "read_new_notes"]
 
 _SIDES = {"train": False, "training": False, "test": True, "testing": True}
 
@@ -56,7 +53,9 @@ class NoteFiles:
         if len({Path(path).resolve() for path in paths}) < len(paths):
             raise SigtermsError("One file is named twice. Name each file once.")
         self._choice = choice
-        self._tables = [_open(path, choice) for path in paths]
+        self._tables = [
+            open_table(p, encoding=choice.encoding, expect=choice.expected()) for p in paths
+        ]
         self._roles = [find_roles(table, choice) for table in self._tables]
         self._check_files_agree()
         self.columns = self._roles[0]
@@ -67,6 +66,12 @@ class NoteFiles:
             roles | {f"column {name}": table.find(name) for name in others}
             for table, roles in zip(self._tables, self._roles, strict=True)
         ]
+
+    @property
+    def has_patients(self) -> bool:
+        """Whether a column names patients, used or not. One called just ``group`` need not."""
+        grouped = name_key(self.columns.get("group", "group")) != "group"
+        return grouped or any(first_column(table.names, PATIENT_NAMES) for table in self._tables)
 
     def texts(self, progress: Progress = silent) -> Iterator[pa.StringArray]:
         """The texts of the notes that are kept, in batches."""
@@ -259,38 +264,3 @@ class NoteFiles:
                 )
             notices.append(f"{cause}, and is not kept as subgroups.")
         return subgroups
-
-
-def read_new_notes(
-    path: Path | str,
-    choice: ColumnChoice,
-    notify: Callable[[str], None] = lambda notice: None,
-    trained_on: dict[str, str] | None = None,
-) -> Iterator[tuple[pa.StringArray, pa.StringArray]]:
-    """Batches of ids and texts of every note, in order. ``notify`` hears of rows that were none.
-
-    The columns that a model was ``trained_on``, if the file has them, come before the usual names.
-    """
-    earlier = {
-        role: name for role, name in (trained_on or {}).items() if role not in choice.named()
-    }
-    table = _open(path, replace(choice, keep=tuple(earlier.values())))
-    found: dict[str, Any] = {role: first_column(table.names, [earlier[role]]) for role in earlier}
-    choice = replace(choice, **found)
-    roles = find_roles(table, choice, ("text", "id"))
-    if "id" not in roles:
-        notify("No id column was found, so the ids are the notes' numbers. --id names one.")
-    count = 0
-    for batch in table.batches(list(roles.values())):
-        if "id" in roles:
-            ids = pc.utf8_trim_whitespace(batch[roles["id"]])
-        else:
-            ids = to_arrow(np.arange(len(batch)) + count + 1).cast(pa.string())
-        count += len(batch)
-        yield ids, batch[roles["text"]]
-    for notice in table.notices:
-        notify(notice)
-
-
-def _open(path: Path | str, choice: ColumnChoice) -> Table:
-    return open_table(path, encoding=choice.encoding, expect=choice.expected())

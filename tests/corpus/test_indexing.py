@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sigterms.errors import SigtermsError
-from sigterms.reading.notes import ColumnChoice
+from sigterms.reading.roles import ColumnChoice
 from tests import notes, plain
 
 

@@ -85,24 +85,26 @@ def test_synthetic_notes_never_replace_real_ones(new_engine, server_url, index):
     for synthetic in (True, True, False):
         engine.store(corpora.awkward(size=50, synthetic=synthetic))
     with pytest.raises(SigtermsError, match="holds real notes"):
-        engine.check_writable(has_groups=True, synthetic=True)
+        engine.check_writable(has_patients=True, synthetic=True)
 
 
 def test_synthetic_notes_never_take_over_a_work_folder(new_engine, server_url, index):
     engine = new_engine(server_url, index)
     engine.workdir.record_corpus("real notes in the embedded engine", synthetic=False)
     with pytest.raises(SigtermsError, match="holds real notes"):
-        engine.check_writable(has_groups=True, synthetic=True)
+        engine.check_writable(has_patients=True, synthetic=True)
 
 
 def test_patients_stay_off_an_open_server(new_engine, server, index, monkeypatch):
     monkeypatch.setenv("ELASTIC_PASSWORD", "which the server ignores")
     engine = new_engine(server.url, index)
     with pytest.raises(SigtermsError, match=r"no password.*ELASTIC_PASSWORD.*--open-server"):
-        engine.check_writable(has_groups=True, synthetic=False)
-    engine.check_writable(has_groups=True, synthetic=True)
-    engine.check_writable(has_groups=False, synthetic=False)
-    new_engine(server.url, index, open_server=True).check_writable(has_groups=True, synthetic=False)
+        engine.check_writable(has_patients=True, synthetic=False)
+    engine.check_writable(has_patients=True, synthetic=True)
+    engine.check_writable(has_patients=False, synthetic=False)
+    new_engine(server.url, index, open_server=True).check_writable(
+        has_patients=True, synthetic=False
+    )
 
 
 def test_sweeps_its_own_leftovers_only(new_engine, server, index):

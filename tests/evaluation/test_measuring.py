@@ -13,7 +13,7 @@ from sigterms.evaluation.measuring import Evaluation
 from sigterms.evaluation.settings import Settings
 from sigterms.models.catalog import MODELS
 from sigterms.models.file import model_text
-from sigterms.reading.notes import ColumnChoice
+from sigterms.reading.roles import ColumnChoice
 from tests import notes, plain
 
 TEXTS, LABELS = map(np.array, notes.make(800))

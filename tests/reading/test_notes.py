@@ -1,7 +1,9 @@
 import pytest
 
 from sigterms.errors import SigtermsError
-from sigterms.reading.notes import ColumnChoice, NoteFiles, read_new_notes
+from sigterms.reading.new_notes import read_new_notes
+from sigterms.reading.notes import NoteFiles
+from sigterms.reading.roles import ColumnChoice
 
 
 @pytest.fixture
@@ -127,3 +129,17 @@ def test_unknown_patients_are_counted_and_kept_apart(read):
     facts = read("text,label,mrn/a,1,UNKNOWN/b,0,unknown/c,0,/d,0,7")
     assert facts.groups.tolist() == [0, 1, 2, 3]
     assert facts.notices[0].startswith("Notes with no mrn: 3.")
+
+
+@pytest.mark.parametrize(
+    ("column", "choice", "expected"),
+    [
+        ("MRN", {}, True),
+        ("MRN", {"no_group": True}, True),
+        ("who", {"group": "who"}, True),
+        ("group", {}, False),
+    ],
+)
+def test_patients_are_known_to_be_there_even_if_not_used(tmp_path, column, choice, expected):
+    (tmp_path / "a.csv").write_text(f"text,label,{column}\na,1,7\n")
+    assert NoteFiles([tmp_path / "a.csv"], ColumnChoice(**choice)).has_patients == expected

@@ -46,13 +46,13 @@ class ServerEngine(Engine):
     def record(self) -> dict[str, Any]:
         return {"engine": "elasticsearch", "url": self.connection.url, "index": self.index}
 
-    def check_writable(self, *, has_groups: bool, synthetic: bool) -> None:
+    def check_writable(self, *, has_patients: bool, synthetic: bool) -> None:
         self._replaceable(synthetic)
         if synthetic and self.workdir.current().get("synthetic") is False:
             raise _real_notes(str(self.workdir.path))
-        if has_groups and not synthetic and not self.open_server and self._lets_anyone_in():
+        if has_patients and not synthetic and not self.open_server and self._lets_anyone_in():
             raise SigtermsError(
-                f"These notes have a patient or group column, and the server at "
+                f"These notes have a patient column, and the server at "
                 f"{self.connection.url} asks for no password. To set one, export ELASTIC_PASSWORD "
                 "and run docker compose up again. Or pass --open-server, or --engine embedded."
             )
