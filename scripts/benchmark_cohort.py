@@ -9,15 +9,13 @@ others. Both sides run as processes, write a CSV file, and must agree on every l
 import argparse
 import csv
 import gzip
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
+from measure import run_python
 
 from sigterms import make_notes
 
@@ -67,18 +65,6 @@ def generate(stays_path: Path, notes_path: Path, gigabytes: float) -> None:
             file.write(f'{fields},"Note {row}\n{text}"\n'.encode())
 
 
-def measure(*command: object) -> tuple[float, float]:
-    """Seconds and peak megabytes of a Python process."""
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen([sys.executable, *map(str, command)], stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
-        time.sleep(0.01)
-    if process.returncode:
-        sys.exit("A run failed.")
-    return time.perf_counter() - start, peak / 1e6
-
-
 def labelled_texts(path: Path) -> dict[str, tuple[str, int]]:
     with path.open(newline="", encoding="utf-8") as file:
         return {row["hadm_id"]: (row["readmit"], hash(row["text"])) for row in csv.DictReader(file)}
@@ -101,17 +87,17 @@ def main() -> None:
                 pass
         ours, theirs = Path(scratch, "ours.csv"), Path(scratch, "theirs.csv")
         runs = {
-            "sigterms": measure(
+            "sigterms": run_python(
                 "-m", "sigterms", "cohort", folder, "--notes", notes, "--out", ours
             ),
-            "pandas": measure("-c", PANDAS, stays, notes, theirs),
+            "pandas": run_python("-c", PANDAS, stays, notes, theirs),
         }
         if labelled_texts(ours) != labelled_texts(theirs):
             sys.exit("The two cohorts differ.")
         print(f"{notes.name}: {notes.stat().st_size / 1e9:.2f} GB")
-    for name, (seconds, megabytes) in runs.items():
-        print(f"{name:10}{seconds:7.1f} s{megabytes:8,.0f} MB")
-    print(f"{runs['pandas'][0] / runs['sigterms'][0]:.1f} times faster")
+    for name, cost in runs.items():
+        print(f"{name:10}{cost.seconds:7.1f} s{cost.megabytes:8,.0f} MB")
+    print(f"{runs['pandas'].seconds / runs['sigterms'].seconds:.1f} times faster")
 
 
 if __name__ == "__main__":

@@ -8,19 +8,16 @@ With no names it runs everything. ``--out`` keeps each study's JSON.
 import argparse
 import json
 import os
-import subprocess
-import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import Pipeline, make_pipeline
 from imblearn.under_sampling import ClusterCentroids
+from measure import run_sigterms
 from sklearn.metrics import pairwise_distances_argmin_min
 from sklearn.preprocessing import scale
 
@@ -103,23 +100,9 @@ def compare_peers(data: Path) -> None:
 
 def run(name: str, *args: object) -> dict:
     """Run a command, print what it cost, and return its JSON."""
-    command = [sys.executable, "-m", "sigterms", *map(str, args), "--json"]
-    environment = {key: value for key, value in os.environ.items() if key != "SIGTERMS_URL"}
-    start, cpu, peak = time.perf_counter(), 0.0, 0
-    with tempfile.TemporaryFile() as output:
-        process = psutil.Popen(
-            command, stdout=output, env=environment | {"SIGTERMS_ENGINE": "embedded"}
-        )
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                cpu, peak = sum(process.cpu_times()[:2]), max(peak, process.memory_info().rss)
-            time.sleep(0.02)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command)
-        seconds = time.perf_counter() - start
-        print(f"{name}, {args[0]}: {seconds:.1f} s, {cpu:.1f} s of CPU, {peak / 1e9:.2f} GB")
-        output.seek(0)
-        return json.load(output)
+    cost = run_sigterms(*args, "--json")
+    print(f"{name}, {args[0]}: {cost.seconds:.1f} s, {cost.megabytes:,.0f} MB")
+    return json.loads(cost.output)
 
 
 def study(name: str, data: Path) -> dict:
