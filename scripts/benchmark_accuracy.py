@@ -52,7 +52,7 @@ SUITES = {
     "twelve": tasks_of(TWELVE, 0),
     "seeds": tasks_of(TWELVE, *UNSEEN_SEEDS),
     "labels": tasks_of(UNSEEN_LABELS, 0),
-    "weak": [StitchedTask(10_000, seed) for seed in (101, 102, 103, 104)],
+    "weak": [StitchedTask(10_000, seed) for seed in UNSEEN_SEEDS],
 }
 PLAIN = TokenizerSettings()
 OPTIONS = {
