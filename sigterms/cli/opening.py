@@ -43,6 +43,8 @@ def open_corpus(
     folder = Workdir(workdir)
     engine = engine_for_reading(folder, engine_choice(context, on_request=on_request))
     corpus = engine.open()
+    if not folder.engine_record():  # A new folder remembers the server's index that it was given.
+        folder.record_engine(engine.record())
     folder.record_corpus(corpus.info.fingerprint, corpus.info.synthetic)
     if corpus.info.synthetic:
         say(SYNTHETIC)

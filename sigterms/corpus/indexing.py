@@ -14,6 +14,7 @@ from sigterms.corpus.near_copies import find_near_copies
 from sigterms.corpus.sides import SplitChoice, choose_sides
 from sigterms.errors import SigtermsError
 from sigterms.progress import Progress, silent
+from sigterms.reading.labels import yes_of
 from sigterms.reading.notes import NoteFacts, NoteFiles
 from sigterms.strings import Strings
 from sigterms.tokens.batches import from_arrow
@@ -77,7 +78,7 @@ def read_corpus(
 def _positive(facts: NoteFacts, is_test: np.ndarray) -> str | None:
     """Where the user gave the split, test labels have no say in which class is the rarer."""
     given = facts.is_test is not None or facts.dates is not None
-    if not given or len(facts.classes) != 2 or facts.classes == ["0", "1"]:
+    if not given or len(facts.classes) != 2 or yes_of(facts.classes):
         return facts.positive
     sizes = np.bincount(facts.labels[~is_test])
     return None if sizes[0] == sizes[1] else facts.classes[sizes.argmin()]

@@ -100,4 +100,5 @@ def _server(url: str, index: str, choice: EngineChoice, workdir: Workdir) -> Eng
         shards=choice.shards,
         replace=choice.replace,
         open_server=choice.open_server,
+        named=bool(choice.index),
     )

@@ -21,7 +21,7 @@ from sigterms.models.catalog import Spec, fit_model, score_counts
 from sigterms.models.file import save_model
 from sigterms.models.linear import LinearModel
 from sigterms.models.logistic import sigmoid
-from sigterms.reading.labels import as_binary
+from sigterms.reading.labels import yes_of
 from sigterms.terms.named import banned_columns, kept_columns
 from sigterms.terms.selection import TrainingSet
 
@@ -69,8 +69,8 @@ class _AgainstTheRest(ClassifierMixin, TermEstimator):
             return classes.index(self.positive)
         if len(classes) > 2:
             return None
-        if set(digits := list(map(as_binary, corpus.info.classes))) == {"0", "1"}:
-            return digits.index("1")
+        if yes := yes_of(corpus.info.classes):
+            return corpus.info.classes.index(yes)
         first, second = np.bincount(corpus.notes.labels)
         return int(second <= first)
 

@@ -18,8 +18,8 @@ def find_leaks(training: TrainingSet) -> list[dict[str, Any]]:
     if count := source["near_copies"]:
         tested = int(training.corpus.notes.is_test.sum())
         message = (
-            f"{count:,} of {tested:,} test notes have a near-copy among the training notes, "
-            "which flatters the figures."
+            f"{count:,} of {tested:,} test notes {'have' if count > 1 else 'has'} a near-copy "
+            "among the training notes, which can flatter the figures."
         ) + " If a column links such notes, index with --group." * (training.groups is None)
         leaks.append({"kind": "near_copies", "count": count, "message": message})
     if count := source["split"].get("groups_on_both_sides"):

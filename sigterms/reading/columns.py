@@ -43,6 +43,8 @@ def find_column(
 
 def _listing(names: Sequence[str]) -> str:
     # In a file with no header these are the cells of a record, and a note must not be shown.
+    if 5 * sum(name.isdecimal() for name in names) >= max(len(names), 1):
+        return "Its first row looks like a record, and must name the columns."
     shown = [
         name if len(name) <= 40 and len(name.split()) <= 4 else "(long text)" for name in names
     ]

@@ -54,7 +54,7 @@ class Delimited:
         self._width = _width(self.header, rows[at + 1 :])
 
     def pieces(self, positions: Sequence[int]) -> Iterator[Piece]:
-        return layout.records_only(self._all_columns(), positions, self.notices)
+        return layout.records_only(self._all_columns(), self.header, positions, self.notices)
 
     def _all_columns(self) -> Iterator[Piece]:
         row = self._first_row
@@ -148,7 +148,7 @@ class Delimited:
 
     def _ragged(self, row: int, cells: int) -> SigtermsError:
         cause = (
-            "The file is truncated, or a text with a line break is not in quotes"
+            "The file is truncated, or a text with a line break does not begin with a quote"
             if cells < self._width
             else f"A text with {self._delimiter!r} in it must be in quotes"
         )

@@ -30,12 +30,17 @@ class Excel:
         self._rows, self._top = sheets[chosen], tops[chosen]
         self.header = self._rows[self._top]
         self.notices = layout.title_notice(self._rows[: self._top])
+        if len(alike := [n for n in sheets if sheets[n][tops[n]] == self.header]) > 1:
+            raise SigtermsError(
+                f"{source.path} has the same columns on the sheets {', '.join(map(repr, alike))}. "
+                "Put the rows that you mean on one sheet, or save each sheet as a file."
+            )
         if len(sheets) > 1:
             others = ", ".join(repr(name) for name in sheets if name != chosen)
             self.notices.append(f"read the sheet {chosen!r}, and not {others}")
 
     def pieces(self, positions: Sequence[int]) -> Iterator[Piece]:
-        return layout.records_only(self._all_columns(), positions, self.notices)
+        return layout.records_only(self._all_columns(), self.header, positions, self.notices)
 
     def _all_columns(self) -> Iterator[Piece]:
         for start in range(self._top + 1, len(self._rows), BATCH_ROWS):

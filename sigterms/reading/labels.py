@@ -22,6 +22,7 @@ MISSING = frozenset({"", "na", "n/a", "nan", "null", "?", "\\n", *SPREADSHEET_ER
 _WHOLE = r"([.,]0+)?(e[+-]?0+)?"
 NO, YES = rf"0{_WHOLE}|no|false", rf"1{_WHOLE}|yes|true"
 _BINARY = {"0": re.compile(NO), "1": re.compile(YES)}
+_INITIALS = {"n": "0", "f": "0", "y": "1", "t": "1"}
 _INVISIBLE = str.maketrans("", "", "\0\u200b\ufeff")
 
 
@@ -45,6 +46,16 @@ def as_binary(label: str) -> str | None:
     return next((digit for digit, pattern in _BINARY.items() if pattern.fullmatch(key)), None)
 
 
+def yes_of(classes: Sequence[str]) -> str | None:
+    """Of two classes that say yes and no, in full or by their initials, the one that says yes."""
+    digits = list(map(_digit, classes))
+    return classes[digits.index("1")] if digits in (["0", "1"], ["1", "0"]) else None
+
+
+def _digit(label: str) -> str | None:
+    return as_binary(label) or _INITIALS.get(label_key(label))
+
+
 def read_levels(values: pa.Array) -> tuple[list[str], np.ndarray]:
     """Sorted categories, each in its commonest spelling, and each value's, with -1 for missing."""
     from sigterms.reading.arrays import distinct
@@ -66,13 +77,16 @@ def read_labels(values: pa.Array) -> Labels:
     """Classes from a column of text.
 
     A column of nothing but ways to say yes and no has the classes 0 and 1, and 1 is positive.
+    Initials alone keep their names, and Y or T is positive.
     Otherwise the rarer of two is. With a tie or more classes, the user must choose.
     """
     classes, codes = read_levels(values)
-    digits = list(map(as_binary, classes))
-    if all(digits):
+    digits = list(map(_digit, classes))
+    if all(digits) and any(map(as_binary, classes)):
         classes, codes = _recode([*digits, None], codes)
         return Labels(classes, codes, "1" if "1" in classes else None)
+    if yes := yes_of(classes):
+        return Labels(classes, codes, yes)
     counts = np.bincount(codes[codes >= 0])
     decided = len(classes) == 2 and counts[0] != counts[1]
     return Labels(classes, codes, classes[counts.argmin()] if decided else None)

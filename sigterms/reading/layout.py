@@ -11,17 +11,18 @@ from sigterms.reading.columns import name_key
 from sigterms.reading.source import Piece
 
 SAMPLE_ROWS = 50
+_END_OF_FILE = "\x1a"  # Windows's copy command ends a file with it.
 _TOTAL = re.compile(
     r"(grand |sub-?)?totals?( rows| records| notes| count)?:?[ \d,.]*"
     r"|(sum|summe|gesamt|totaal|totale):?"
-    r"|\(\d+ rows?( affected)?\)|\d+ rows selected\.?",
+    r"|\(\d+ rows?( affected)?\)|\d+ rows selected\.?|completion time: \S+",
     re.IGNORECASE,
 )
 _FIGURE = re.compile(r"[-+\d\s.,'%]*|=SUM\(.*\)")
 
 
 def filled(cells: Iterable[str]) -> list[str]:
-    return [cell for cell in map(str.strip, cells) if cell]
+    return [cell for cell in map(str.strip, cells) if cell not in ("", _END_OF_FILE)]
 
 
 def known_names(cells: Sequence[str], expect: Sequence[str]) -> int:
@@ -56,14 +57,19 @@ def total_notice(row: int) -> str:
 
 
 def records_only(
-    pieces: Iterable[Piece], positions: Sequence[int], notices: list[str]
+    pieces: Iterable[Piece], header: Sequence[str], positions: Sequence[int], notices: list[str]
 ) -> Iterator[Piece]:
-    """The chosen columns of pieces that have them all, less blank rows and a closing total."""
+    """The chosen columns of pieces that have them all, less the rows that are no records."""
     held: Piece | None = None
     blanks = 0
     for piece in pieces:
         blank = _blank_rows(piece)
         blanks += int(blank.sum())
+        for row in _header_rows(piece, header):
+            notices.append(
+                f"skipped row {piece.rows[row]:,}, which repeats or underlines the header"
+            )
+            blank[row] = True
         if blank.all():
             continue
         if held:
@@ -88,6 +94,24 @@ def _blank_rows(piece: Piece) -> np.ndarray:
         if not blank.any():
             break
     return blank
+
+
+def _header_rows(piece: Piece, header: Sequence[str]) -> list[int]:
+    """Joining two exports repeats the header, and a database may put dashes under it."""
+    if len(piece.columns) == 1:
+        return []
+    named = [(name.strip(), cells) for name, cells in zip(header, piece.columns, strict=False)]
+    name, cells = min(named, key=lambda column: (not column[0], column[1].nbytes))
+    suspects = to_numpy(pc.ends_with(cells, name or "--")) | to_numpy(pc.ends_with(cells, "--"))
+    rows = {
+        row: [c[row].as_py().strip("\ufeff ") for _, c in named]
+        for row in np.flatnonzero(suspects).tolist()
+    }
+    return [
+        row
+        for row, found in rows.items()
+        if found == [name for name, _ in named] or all(re.fullmatch("--+", c) for c in found)
+    ]
 
 
 def _only(piece: Piece, kept: np.ndarray) -> Piece:

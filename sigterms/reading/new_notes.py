@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sigterms.reading.arrays import to_arrow
+from sigterms.reading.arrays import is_empty, to_arrow
 from sigterms.reading.columns import first_column
 from sigterms.reading.roles import ColumnChoice, find_roles
 from sigterms.reading.tables import open_table
@@ -40,6 +40,9 @@ def read_new_notes(
     for batch in table.batches(list(roles.values())):
         if "id" in roles:
             ids = pc.utf8_trim_whitespace(batch[roles["id"]])
+            if (bare := is_empty(ids) & is_empty(batch[roles["text"]])).any():
+                notify(f"Skipped {bare.sum():,} row(s) with neither an id nor a text.")
+                ids, batch = ids.filter(to_arrow(~bare)), batch.filter(to_arrow(~bare))
         else:
             ids = to_arrow(np.arange(len(batch)) + count + 1).cast(pa.string())
         count += len(batch)

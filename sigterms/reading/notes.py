@@ -18,7 +18,6 @@ from sigterms.reading.dates import read_dates
 from sigterms.reading.labels import (
     MAX_CLASSES,
     MISSING,
-    Labels,
     label_key,
     read_labels,
     read_levels,
@@ -106,7 +105,6 @@ class NoteFiles:
                 f"The column {self.columns['label']!r} has {found}, and at least two classes are "
                 "needed. Add notes of another class, or name the right column with --label."
             )
-        self._check_no_header_is_repeated(labels)
         groups = self._groups(notices)
         return NoteFacts(
             ids=Strings.from_arrow(self._ids()),
@@ -192,16 +190,6 @@ class NoteFiles:
                 "column with --id."
             )
         return ids
-
-    def _check_no_header_is_repeated(self, labels: Labels) -> None:
-        name, classes = self.columns["label"], labels.classes
-        if name in classes and len(classes) > 2:
-            rows = np.flatnonzero(labels.codes == classes.index(name))
-            if len(rows) < len(labels.codes) / 100 + 2:  # Or it is a class of that name.
-                raise SigtermsError(
-                    f"{self._where_kept(rows[0])} repeats the header, as when two files are "
-                    "joined. Remove that row, or give index the separate files."
-                )
 
     def _groups(self, notices: list[str]) -> np.ndarray | None:
         groups = None

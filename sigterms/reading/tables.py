@@ -127,6 +127,10 @@ def _format(source: Source, expect: Sequence[str]) -> Format:
     opening = source.opening(4096).lstrip()
     if not opening:
         raise SigtermsError(f"{source.path} is empty. Download or export it again.")
+    if re.match(r"<(!doctype|html|table|\?xml)", opening, re.IGNORECASE):
+        raise SigtermsError(
+            f"{source.path} is a web page or XML, whatever its name. Save it again as xlsx or CSV."
+        )
     if re.match(r"\{|\[\s*\{", opening):
         from sigterms.reading.json_lines import JsonLines
 

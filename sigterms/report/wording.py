@@ -8,6 +8,10 @@ from sigterms.corpus.facts import CorpusInfo
 
 _PATIENT = re.compile(r"(?<![a-z])(subject.?id|patient|pat.?id|mrn)", re.IGNORECASE)
 _READMISSION = re.compile(r"re_?admi", re.IGNORECASE)
+_PLAIN_READMISSION = re.compile(
+    r"(re.?admi(t|ts|tted|ssion|ssions)?|is|was|has|flag|label|within|in|unplanned|days?|d|\d|[\W_])*",
+    re.IGNORECASE,
+)
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
@@ -30,7 +34,8 @@ class Words:
         is_readmission = bool(_READMISSION.search(columns["label"]))
         groups, clinical = "patients" if has_patients else "groups", has_patients or is_readmission
         text = "note" if clinical else "document"
-        if is_readmission and positive == "1" and info.classes == ["0", "1"]:
+        means_yes = is_readmission and _PLAIN_READMISSION.fullmatch(columns["label"])
+        if means_yes and positive == "1" and info.classes == ["0", "1"]:
             return cls(
                 text, "patients", groups, "readmissions", "readmitted", "not readmitted", True
             )

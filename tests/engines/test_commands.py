@@ -123,3 +123,14 @@ def test_the_server_route_imports_no_data_frames(cli, notes, server, index):
         lines = cli(*command, *where, env=profile).stderr.splitlines()
         imported = {line.rpartition("|")[2].strip() for line in lines}
         assert "elasticsearch" in imported and not {"pandas", "sklearn"} & imported
+
+
+def test_a_folder_is_not_switched_to_anothers_notes_unasked(run, notes, server, index):
+    where = "--url", server.url, "--index", index
+    run("ours", "index", notes, *where, "--open-server")
+    assert run("reader", "extract", *where) == run("reader", "extract") == run("ours", "extract")
+    run("theirs", "index", notes, *where, "--open-server", "--seed", 1, "--replace")
+    for folder in "ours", "reader":
+        with pytest.raises(ValueError, match="Another work folder has filled"):
+            run(folder, "extract")
+        assert run(folder, "extract", "--index", index) == run("theirs", "extract")

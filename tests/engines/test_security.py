@@ -92,3 +92,16 @@ def test_refusals(node, cli, tmp_path, settings, address, message):
 def test_auto_does_not_wait_for_a_stock_node_with_tls(node, compose_at, tmp_path):
     compose_at(node.url.replace("https", "http"))
     assert engine_for_writing(Workdir(tmp_path), EngineChoice()).record() == {"engine": "embedded"}
+
+
+def test_a_reader_needs_no_right_to_write(node, new_engine, monkeypatch):
+    new_engine(node.url, "notes-read").store(corpus := corpora.awkward())
+    rights = {
+        "indices": [{"names": ["notes-read*"], "privileges": ["read", "view_index_metadata"]}]
+    }
+    wanted = {"name": "reader", "role_descriptors": {"sigterms": rights}}
+    key = Connection(node.url).request("POST", "/_security/api_key", wanted)["encoded"]
+    expected = corpora.answers(new_engine(node.url, "notes-read"))
+    monkeypatch.setenv("ELASTIC_API_KEY", key)
+    assert corpora.answers(new_engine(node.url, "notes-read")) == expected
+    assert contents(new_engine(node.url, "notes-read").open()) == contents(corpus)

@@ -75,7 +75,7 @@ MANY = "text,label,n/" + "/".join(f"a,{n % 2},{n}" for n in range(1001))
     ("contents", "choice", "message"),
     [
         (["note,label/a,1"], {}, "no column 'text'. Columns found: note, label. .* --text"),
-        (["SECRET is a long note with no header,1/a,0"], {}, r"found: \(long text\), 1\."),
+        (["SECRET is a long note with no header,1/a,0"], {}, r"looks like a record"),
         (["text,label"], {}, "a header but no notes"),
         (["text,label/a,1/b,yes"], {}, "only one class"),
         (["text,label/a,?"], {"drop_unlabelled": True}, "no labels"),
@@ -113,7 +113,6 @@ def test_new_notes_need_only_a_text(tmp_path):
     [
         ("text,label,group,PAT_MRN_ID/a,1,x,7/b,0,y,7/c,0,y,8", "--group 'PAT_MRN_ID'"),
         ("text,label,mrn/a,1,1.23E+11/b,0,7", "row 2: 'mrn' is written like"),
-        ("text,label/a,1/text,label/b,0", "row 3 repeats the header"),
     ],
 )
 def test_damage_that_would_merge_or_part_patients_is_refused(read, content, message):
@@ -143,3 +142,36 @@ def test_unknown_patients_are_counted_and_kept_apart(read):
 def test_patients_are_known_to_be_there_even_if_not_used(tmp_path, column, choice, expected):
     (tmp_path / "a.csv").write_text(f"text,label,{column}\na,1,7\n")
     assert NoteFiles([tmp_path / "a.csv"], ColumnChoice(**choice)).has_patients == expected
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "text,label/a,1/\ufefftext,label/b,0",
+        "text,label/----,-----/a,1/b,0//(2 rows affected)//Completion time: 2024-01-01T10:00/",
+        "text,label/a,1/b,0" + "/" * 200 + "\x1a",
+    ],
+)
+def test_what_exports_add_is_no_note(read, content):
+    assert read(content).labels.tolist() == [1, 0]
+    assert read.texts == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes", "positive"),
+    [
+        ("Y Y N", "N Y", "Y"),
+        ("t t f", "f t", "t"),
+        ("Yes Y no N", "0 1", "1"),
+        ("M M F", "F M", "F"),
+    ],
+)
+def test_initials_say_yes_and_no(read, labels, classes, positive):
+    facts = read("text,label/" + "/".join(f"a,{label}" for label in labels.split()))
+    assert (facts.classes, facts.positive) == (classes.split(), positive)
+
+
+def test_a_record_in_the_place_of_the_header_is_not_shown(read):
+    with pytest.raises(SigtermsError, match="must name the columns") as refusal:
+        read("4471923,Smith John,Homeless,1/5,Jones,Well,0")
+    assert "Smith" not in str(refusal.value)

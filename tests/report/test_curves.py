@@ -84,3 +84,8 @@ def test_calibration_pools_notes_whatever_their_order(notes):
     assert (last["low"], last["high"]) == pytest.approx(
         test.proportion_ci(method="wilson"), abs=1e-9
     )
+
+
+def test_calibration_parts_the_notes_above_a_large_tie():
+    risks = np.append([0.1] * 1570, np.linspace(0.2, 0.5, 130))
+    assert curves.calibration_bins(risks > 0.3, risks)["notes"].tolist() == [1570, 56, 74]

@@ -109,3 +109,11 @@ def test_no_name_on_the_map_covers_another(spread, ax):
 def test_a_map_of_no_terms_is_empty(ax):
     drawn(report.plot_term_map([], ax=ax))
     assert not ax.texts
+
+
+def test_the_figures_take_what_evaluate_prints(ax):
+    sweep = [{"model": "compact", "vocab": size, "roc_auc": size / 50} for size in (30, 40)]
+    assert report.plot_sweep(sweep, "roc_auc", ax=ax).lines[0].get_xdata().tolist() == [30, 40]
+    assert report.plot_weights([{"term": "a", "weight": 2.0}], ax=ax).patches[0].get_width() == 2
+    with pytest.raises(SigtermsError, match="Choose from: roc_auc"):
+        report.plot_intervals({"compact": sweep[0]}, "auc", ax=ax)

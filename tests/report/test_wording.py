@@ -40,3 +40,17 @@ def test_the_words_fit_the_data(columns, positive, text, answer):
 def test_a_share_is_never_rounded_to_none_or_all():
     shares = 0, 0.0004, 0.314, 0.998, 1
     assert [percent(share, 0) for share in shares] == ["0%", "0.04%", "31%", "99.8%", "100%"]
+
+
+@pytest.mark.parametrize(
+    ("label", "means_yes"),
+    [
+        ("Readmit_30d", True),
+        ("was readmitted", True),
+        ("no_readmission", False),
+        ("readmit_free", False),
+    ],
+)
+def test_only_a_label_that_plainly_means_readmission_is_called_so(label, means_yes):
+    info = CorpusInfo("", ["0", "1"], source={"columns": {"label": label}})
+    assert (Words.of(info, "1").events == "readmissions") == means_yes

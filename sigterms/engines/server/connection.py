@@ -157,7 +157,10 @@ class Connection:
         elif "cluster_block_exception" in causes and status != 503:
             problem = "blocks this index, as when its disk is full. Free some space there."
         elif status == 403:
-            problem = "denies this user access. Grant manage, read and write on the index's name*."
+            problem = (
+                "denies this user access. On the index's name followed by *, grant read and "
+                "view_index_metadata to read it, or manage, read and write to fill it."
+            )
         elif status == 429:
             problem = f"is still overloaded after several tries ({kind}). Try later, or add heap."
         elif status == 503 or LOST_NODE & causes.keys():

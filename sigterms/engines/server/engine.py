@@ -33,6 +33,8 @@ class ServerEngine(Engine):
     shards: int | None = None
     replace: bool = False
     open_server: bool = False
+    named: bool = True
+    """Whether the user named the index, and did not leave that to the work folder's record."""
 
     def __post_init__(self) -> None:
         if not INDEX_NAME.fullmatch(self.index):
@@ -54,7 +56,8 @@ class ServerEngine(Engine):
             raise SigtermsError(
                 f"These notes have a patient column, and the server at "
                 f"{self.connection.url} asks for no password. To set one, export ELASTIC_PASSWORD "
-                "and run docker compose up again. Or pass --open-server, or --engine embedded."
+                "and run docker compose up again, or turn on your own server's security. Or pass "
+                "--open-server, or --engine embedded."
             )
 
     def store(self, corpus: MemoryCorpus, progress: Progress = silent) -> None:
@@ -90,6 +93,12 @@ class ServerEngine(Engine):
         stamp = Stamp.of(self.index, index)
         if stamp is None or others:
             raise self._foreign()
+        known = self.workdir.current().get("fingerprint") == stamp.info.fingerprint
+        if not self.named and not known and stamp.owner != self.workdir.id:
+            raise SigtermsError(
+                f"Another work folder has filled the index {self.index} with other notes. To use "
+                f"those, give --index {self.index}. To have your own, index them under a new name."
+            )
         shards = int(index["settings"]["index"]["number_of_shards"])
         return ServerCorpus(self.connection, name, stamp, shards)
 

@@ -102,7 +102,7 @@ def calibration_bins(truth: np.ndarray, risks: np.ndarray) -> Table:
     # A rare class's risks differ most within the top tenth, so that is parted again.
     top = np.searchsorted(risks, risks[edges[-2] :])
     top = np.append(np.unique(top), len(risks))
-    top = top[thin(top, 0, max(4 * FEWEST_NOTES, (len(risks) - edges[-2]) // 3))]
+    top = top[thin(top, 0, max(4 * FEWEST_NOTES, len(risks) // (3 * CALIBRATION_BINS)))]
     edges = np.append(edges[:-2], top)
     sizes = np.diff(edges)
     observed = np.add.reduceat(truth.astype(int), edges[:-1]) / sizes

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator
 
+from sigterms.errors import check_choice
 from sigterms.report.plots import style
 from sigterms.report.plots.style import AREAS, REFERENCE, SHARES
 from sigterms.report.plots.tables import columns_of
@@ -21,9 +22,10 @@ def plot_sweep(
 ) -> Axes:
     """One ``figure`` against the number of terms, from the columns ``model, size`` and its own.
 
-    A row with no size, as of a model of all words, is a level line.
+    ``vocab`` serves for ``size``. A row with no size, as of a model of all words, is a level line.
     """
-    models, sizes, values = columns_of(table, "model", "size", figure)
+    models, values, sizes, vocabs = columns_of(table, "model", figure, size=None, vocab=None)
+    sizes = vocabs if any(vocabs) else sizes
     sizes, values, ax = sizes.astype(float), values.astype(float), style.axes(ax)
     for model in dict.fromkeys(models):
         own = np.flatnonzero(models == model)
@@ -56,6 +58,7 @@ def plot_intervals(
     """Each model's ``figure`` with its interval. ``models`` is that of ``evaluate --json``."""
     ax = style.axes(ax)
     for row, (name, entry) in enumerate(models.items()):
+        check_choice("figure", figure, [key for key in entry if key in SHARES | AREAS])
         colour = style.BLUE if highlight in (None, name) else style.GREY
         if bounds := entry.get("intervals", {}).get(figure):
             ax.plot(bounds, [row, row], color=colour, linewidth=2.5, alpha=0.4)
@@ -68,8 +71,10 @@ def plot_intervals(
     return style.legend(ax)
 
 
-def plot_weights(weights: Mapping[str, float], ax: Axes | None = None) -> Axes:
-    """What each term adds to the log-odds: a model's weights, or one note's explanation."""
+def plot_weights(weights: Any, ax: Axes | None = None) -> Axes:
+    """What each term adds to the log-odds: one note's explanation, or a table ``term, weight``."""
+    if not isinstance(weights, Mapping):
+        weights = dict(zip(*columns_of(weights, "term", "weight"), strict=True))
     ax, ranked = style.axes(ax), sorted(weights.items(), key=lambda item: -item[1])
     colours = [style.VERMILION if weight > 0 else style.BLUE for _, weight in ranked]
     ax.barh(range(len(ranked)), [weight for _, weight in ranked], 0.62, color=colours)

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
+from sigterms.errors import SigtermsError
 from sigterms.report.plots import style
 from sigterms.report.plots.labels import label_points
 from sigterms.report.plots.tables import columns_of
@@ -26,7 +27,11 @@ def plot_term_map(
     A term whose ``q_value``, if there is that column, is over 0.05 is hollow. ``cloud`` holds the
     two shares of nameless terms. Size the axes first: the names are placed for their present size.
     """
-    terms, *numbers = columns_of(table, "term", "class_share", "rest_share", q_value=0.0)
+    terms, *numbers, classes = columns_of(
+        table, "term", "class_share", "rest_share", q_value=0.0, label=""
+    )
+    if len(set(classes)) > 1:
+        raise SigtermsError("The map shows one class's terms: give terms[terms.label == positive].")
     ys, xs, q_values = (column.astype(float) for column in numbers)
     cloud_ys, cloud_xs, crowds = (
         column.astype(float)
