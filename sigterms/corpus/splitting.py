@@ -54,8 +54,8 @@ def assign_folds(labels: np.ndarray, units: np.ndarray, folds: int, seed: int) -
 
 def units_per_class(labels: np.ndarray, units: np.ndarray, classes: int) -> np.ndarray:
     """In how many units each class appears: the most parts that it can be spread over."""
-    pairs = np.unique(units.astype(np.int64) * classes + labels)
-    return np.bincount(pairs % classes, minlength=classes)
+    pairs = np.sort(units.astype(np.int64) * classes + labels)
+    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % classes, minlength=classes)
 
 
 def _shuffle_split(labels: np.ndarray, test_size: float, seed: int) -> np.ndarray:

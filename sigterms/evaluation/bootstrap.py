@@ -9,6 +9,7 @@ import zlib
 import numpy as np
 from scipy import sparse
 
+from sigterms.corpus.splitting import units_per_class
 from sigterms.evaluation.metrics import Confusion, Curve
 from sigterms.models.logistic import sigmoid
 
@@ -35,9 +36,7 @@ class Bootstrap:
         times = np.bincount(draws.ravel(), minlength=lots * SAMPLES).reshape(lots, SAMPLES)
         self._times = np.column_stack([np.ones(lots), times])
         self._seed = seed
-        self.too_few_events = (
-            min(len(np.unique(units[side])) for side in (truth, ~truth)) < FEWEST_EVENTS
-        )
+        self.too_few_events = bool(units_per_class(truth, units, 2).min() < FEWEST_EVENTS)
         has_both = self._sums(truth.astype(int), 2).all(axis=0)
         if not self.too_few_events and not has_both.all():
             self._times = self._times[:, has_both].copy()

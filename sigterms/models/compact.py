@@ -30,6 +30,8 @@ UBIQUITOUS_TERMS = 100
 LENGTH_SCALE = 1.0
 TEACHER_PENALTY = 3.0
 TEACHER_SHARE = 0.5
+LEAST_CONTROLS = 60_000
+CONTROLS_PER_CASE = 2
 
 
 def compact_candidates(
@@ -85,14 +87,28 @@ def fit_compact(
     scales = prior_scales(a, truth.sum(), b, len(truth), evidence) / np.sqrt(effects)
     scales = np.append(scales[pool], LENGTH_SCALE)
 
-    design = Design.of_notes(counts[:, pool], lengths, weighting)
+    counts, rows = counts[:, pool], _choosing_rows(truth)
+    design = Design.of_notes(counts[rows], lengths[rows], weighting)
     forced = np.append(len(pool), np.arange(len(kept)))
-    fit = select_forward(design, scales, _softened(design, truth), forced, size + 1)
+    fit = select_forward(design, scales, _softened(design, truth[rows]), forced, size + 1)
+    if len(rows) < len(truth):
+        design = Design.of_notes(counts, lengths, weighting)
+        fit = replace(fit, values=design.take(fit.columns, scales[fit.columns]))
     fit = replace(fit, truth=truth).refit()
     weights = fit.weights * scales[fit.columns]
     return LinearModel(
         pool[fit.columns[1:]], weights[1:], fit.intercept, weighting, None, float(weights[0])
     )
+
+
+def _choosing_rows(truth: np.ndarray) -> np.ndarray:
+    """The notes that the terms are chosen on: the rarer class, and a sample of very many others.
+
+    As in a case-control study, that shifts only the intercept, and loses little.
+    """
+    common = truth == (truth.mean() > 0.5)
+    share = max(LEAST_CONTROLS, CONTROLS_PER_CASE * (~common).sum()) / common.sum()
+    return np.flatnonzero(~common | (np.random.default_rng(0).random(len(truth)) < share))
 
 
 def _softened(design: Design, truth: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ def sigmoid(x: np.ndarray) -> np.ndarray:
 
 def log_losses(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """Each note's negative log likelihood, where its score is the log-odds."""
-    return np.log1p(np.exp(-np.abs(scores))) + (np.maximum(scores, 0) - truth * scores)
+    return np.log(1 + np.exp(-np.abs(scores))) + (np.maximum(scores, 0) - truth * scores)
 
 
 def derivatives(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -173,3 +173,14 @@ def test_a_term_in_nearly_every_note_is_offered_whatever_its_rank():
     candidates = compact_candidates(a, 100, b, 1000, 25)
     assert len(candidates) < 500
     assert candidates[-1] == 2000
+
+
+def test_choosing_on_a_sample_of_the_commoner_class_gives_the_same_model(monkeypatch):
+    counts, lengths, truth = notes(0, 8000)
+    whole = fit(counts, lengths, truth, 5)
+    monkeypatch.setattr(compact, "LEAST_CONTROLS", 100)
+    assert len(compact._choosing_rows(truth)) < 6000
+    sampled = fit(counts, lengths, truth, 5)
+    assert scores(sampled, counts, lengths) == pytest.approx(
+        scores(whole, counts, lengths), abs=1e-3
+    )
