@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from peer import pipeline, read
+from sklearn.calibration import CalibratedClassifierCV
 
 import sigterms
 
@@ -35,6 +36,14 @@ def main(path: Path) -> None:
     fit = seconds(lambda: peer.fit(texts, labels))
     compare("`SignificantTermsClassifier.fit`", lambda: logistic.fit(texts, labels), fit)
     compare("`CompactClassifier.fit`", lambda: compact.fit(texts, labels), fit)
+    if len(texts) < 10_000:  # It fits the pipeline six times, as CompactClassifier does its model.
+        calibrated = CalibratedClassifierCV(pipeline(), cv=5, ensemble=False)
+        title = "`CompactClassifier.fit`, beside a calibrated pipeline"
+        compare(
+            title,
+            lambda: compact.fit(texts, labels),
+            seconds(lambda: calibrated.fit(texts, labels)),
+        )
     compare("`TermCountClassifier.fit`", lambda: counter.fit(texts, labels), fit)
     compare(
         "`SignificantTermsVectorizer.fit_transform`",

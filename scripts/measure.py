@@ -21,6 +21,7 @@ def run_python(*arguments: object) -> Cost:
     if "--url" not in arguments:
         environment["SIGTERMS_ENGINE"] = "embedded"
     command = [sys.executable, *map(str, arguments)]
+    os.sync()  # Or a command that syncs its own file would wait for those of the last one.
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
         process = subprocess.Popen(command, stdout=output, stderr=errors, env=environment)

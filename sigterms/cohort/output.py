@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from isal import igzip
 from pyarrow import csv
 
@@ -16,10 +15,10 @@ from sigterms.cohort.stays import Stays
 from sigterms.errors import SigtermsError
 from sigterms.parallel import ordered_map
 from sigterms.progress import Progress
-from sigterms.reading.arrays import strings, to_arrow, to_numpy
+from sigterms.reading.arrays import as_cells, strings, to_arrow
 from sigterms.reading.identifiers import as_numbers
 from sigterms.reading.roles import USUAL_SUBGROUPS
-from sigterms.writing import FORMULA_STARTS, as_cell, whole_file
+from sigterms.writing import whole_file
 
 ENDINGS = (".csv", ".csv.gz", ".parquet")
 WRITERS = 2
@@ -72,21 +71,8 @@ def write_rows(path: Path, batches: Iterator[pa.RecordBatch]) -> None:
 
 def _as_csv(batch: pa.RecordBatch) -> pa.Buffer:
     text = pa.BufferOutputStream()
-    csv.write_csv(_safe_in_a_spreadsheet(batch), text, csv.WriteOptions(include_header=False))
+    cells = [as_cells(c) if c.type == pa.string() else c for c in batch.columns]
+    csv.write_csv(
+        pa.record_batch(cells, schema=batch.schema), text, csv.WriteOptions(include_header=False)
+    )
     return text.getvalue()
-
-
-def _safe_in_a_spreadsheet(batch: pa.RecordBatch) -> pa.RecordBatch:
-    def safe(column: pa.Array) -> pa.Array:
-        if column.type != pa.string():
-            return column
-        risky = np.any(
-            [to_numpy(pc.starts_with(column, start)) for start in FORMULA_STARTS], axis=0
-        )
-        if not risky.any():
-            return column
-        mask = to_arrow(risky)
-        cells = strings(str(as_cell(text)) for text in column.filter(mask).to_pylist())
-        return pc.replace_with_mask(column, mask, cells)
-
-    return pa.RecordBatch.from_arrays(list(map(safe, batch.columns)), schema=batch.schema)

@@ -11,12 +11,9 @@ from pyarrow import csv
 
 from sigterms.models.saved import SavedModel
 from sigterms.parallel import ordered_map
-from sigterms.reading.arrays import strings, to_arrow
+from sigterms.reading.arrays import as_cells, strings, to_arrow
 from sigterms.strings import Strings
 from sigterms.tokens.batches import from_arrow
-from sigterms.writing import FORMULA_STARTS
-
-_FORMULA = "^([" + "".join(f"\\x{ord(start):02x}" for start in FORMULA_STARTS) + "])"
 
 
 def write_predictions(
@@ -34,7 +31,7 @@ def write_predictions(
         ids, (counts, lengths) = batch[0], model.counter.count_batch(batch[1])
         risks = model.risks(counts, lengths)
         flags = risks >= model.threshold
-        columns = [pc.replace_substring_regex(ids, _FORMULA, r"'\1"), to_arrow(risks)]
+        columns = [as_cells(ids), to_arrow(risks)]
         columns.append(to_arrow(flags.view(np.uint8)))
         if explain:
             parts = list(model.explanations(counts, lengths))

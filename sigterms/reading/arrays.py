@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sigterms.strings import Strings
+from sigterms.writing import FORMULA_STARTS, as_cell
 
 
 def strings(values: Iterable[str]) -> pa.StringArray:
@@ -56,3 +57,13 @@ def matches(values: pa.Array, pattern: str) -> np.ndarray:
 
 def is_empty(values: pa.Array) -> np.ndarray:
     return to_numpy(pc.binary_length(values)) == 0
+
+
+def as_cells(values: pa.StringArray) -> pa.StringArray:
+    """``as_cell`` of each text."""
+    risky = np.any([to_numpy(pc.starts_with(values, start)) for start in FORMULA_STARTS], axis=0)
+    if not risky.any():
+        return values
+    mask = to_arrow(risky)
+    cells = strings(str(as_cell(text)) for text in values.filter(mask).to_pylist())
+    return pc.replace_with_mask(values, mask, cells)
