@@ -62,3 +62,10 @@ def test_the_reference_names_every_command_option_and_python_name():
     )
     assert all(f"\n## {name}\n" in TEXTS["cli.md"] for name in commands)
     assert all(name in TEXTS["python.md"] for name in sigterms.__all__)
+
+
+def test_the_readmes_output_is_real(cli):
+    cli("index")
+    printed = (cli("extract", "--size", 5).stdout + cli("evaluate").stdout).splitlines()
+    (shown,) = re.findall(r"```text\n(.*?)```", TEXTS["README.md"], re.DOTALL)
+    assert set(shown.splitlines()) <= set(printed)
