@@ -27,7 +27,7 @@ def opened(browser, project, width=1100, **options):
     with browser.new_page(viewport={"width": width, "height": 800}, **options) as page:
         page.on("request", lambda request: requests.append(request.url))
         page.on("console", lambda message: errors.append(message.text))
-        page.on("pageerror", errors.append)
+        page.on("pageerror", lambda error: errors.append(error))
         page.goto(address)
         yield page
     assert (requests, errors) == ([address], [])
