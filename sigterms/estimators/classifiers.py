@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.extmath import softmax
 from sklearn.utils.validation import check_is_fitted
 
@@ -155,7 +156,7 @@ class CompactClassifier(_AgainstTheRest):
         keep: Names = None,
         flag_share: float | None = None,
         target_recall: float | None = None,
-        random_state: int = 0,
+        random_state: Any = 0,
         phrases: bool = False,
         negation: bool = False,
         keep_sections: Names = None,
@@ -172,10 +173,13 @@ class CompactClassifier(_AgainstTheRest):
         corpus, finished = self._read(X, y, groups), []
         if rule != CutoffRule() and len(self.classes_) > 2:
             raise SigtermsError("A cut-off needs two classes. Give y == the class to find.")
+        seed = self.random_state
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31 - 1)
         for training in self._training_sets(corpus):
             keep = kept_columns(training, _names(self.keep), self.size)
             spec = Spec("compact", self.size, min_doc_count=self.min_doc_count, keep=keep)
-            finished.append(Trials(training, self.random_state).finish(spec, rule))
+            finished.append(Trials(training, int(seed)).finish(spec, rule))
         self._adopt(corpus, [(model.linear, model.calibration) for model in finished])
         self._saved = finished[0] if len(finished) == 1 else None
         self.threshold_ = None if rule == CutoffRule() else finished[0].threshold

@@ -11,11 +11,12 @@ from sigterms.estimators.base import Names, TermEstimator
 from sigterms.terms.selection import TrainingSet
 
 
-class SignificantTermsVectorizer(TransformerMixin, TermEstimator):
+class SignificantTermsVectorizer(TransformerMixin, TermEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Count the ``size`` most significant terms of each class.
 
     The parameters are those of ``significant_terms``. The columns go class by class, best first,
-    and a term of two classes comes once.
+    and a term of two classes comes once. As with ``CountVectorizer``, the counts are sparse
+    whatever scikit-learn's ``transform_output`` is.
 
     Examples
     --------

@@ -29,8 +29,8 @@ class CutoffRule:
 
     def as_json(self) -> dict[str, float]:
         if self.target_recall is not None:
-            return {"target_recall": self.target_recall}
-        return {"flag_share": self.flag_share or FLAG_SHARE}
+            return {"target_recall": float(self.target_recall)}
+        return {"flag_share": float(self.flag_share or FLAG_SHARE)}
 
     def choose(self, truth: np.ndarray, held_out: np.ndarray, fitted: np.ndarray) -> float:
         """The lowest risk to flag.

@@ -13,7 +13,7 @@ BATCH_BYTES = 1 << 20
 
 
 def from_arrow(arrays: Iterable[Any]) -> Iterator[Strings]:
-    """Batches in which each text ends with an added line feed, from Arrow string arrays."""
+    """Batches in which each text ends with an added line feed, from Arrow strings, none null."""
     import pyarrow.compute as pc
 
     nothing, line_feed = Strings.of(["", "\n"]).to_arrow()
@@ -60,8 +60,12 @@ def batches_of(texts: Any) -> Iterator[Strings]:
         if shape[1] != 1:
             raise SigtermsError(f"Give the one column that holds the texts, not {shape[1]}.")
         texts = texts.iloc[:, 0] if hasattr(texts, "iloc") else texts[:, 0]
-    if getattr(getattr(texts, "dtype", None), "storage", "") == "pyarrow" and not texts.hasnans:
+    storage = getattr(getattr(texts, "dtype", None), "storage", "")
+    if storage == "pyarrow" or hasattr(texts, "to_pylist"):
         import pyarrow as pa
 
-        return from_arrow(pa.table({"text": texts})["text"].chunks)
+        column = pa.table({"text": texts})["text"]
+        if column.type in (pa.string(), pa.large_string()) and not column.null_count:
+            return from_arrow(column.chunks)
+        texts = column.to_pylist()
     return from_python(texts)

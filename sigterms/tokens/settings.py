@@ -28,7 +28,7 @@ class TokenizerSettings:
         object.__setattr__(self, "phrases", bool(phrases))
         object.__setattr__(self, "negation", bool(negation))
         for field, given in ("keep_sections", keep_sections), ("drop_sections", drop_sections):
-            names = [given] if isinstance(given, str) else given or ()
+            names = [given] if isinstance(given, str) else () if given is None else given
             object.__setattr__(self, field, tuple(sorted(set(map(section_name, names)))))
         if self.keep_sections and self.drop_sections:
             raise SigtermsError("Name the sections to keep or those to drop, not both.")

@@ -2,7 +2,9 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
@@ -138,3 +140,60 @@ def test_compact_saves_a_model_with_its_cutoff(tmp_path):
     assert "oxygen" not in model.terms_
     assert (model.predict(NEW) == "back").mean() == pytest.approx(0.3, abs=0.08)
     assert load_model(tmp_path / "m.json").predict(NEW).tolist() == model.predict(NEW).tolist()
+
+
+def arrow_series(array):
+    return pd.Series(pd.arrays.ArrowExtensionArray(array))
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [
+        lambda texts: pd.Series(texts).values,
+        lambda texts: pd.array(texts, "string[pyarrow]"),
+        lambda texts: pd.Series(["cut off", *texts], dtype="string[pyarrow]")[1:],
+        lambda texts: arrow_series(pa.array(texts).dictionary_encode()),
+        lambda texts: arrow_series(pa.array(texts, pa.string_view())),
+        lambda texts: pa.array(["cut off", *texts])[1:],
+        lambda texts: pa.chunked_array([texts[:7], [], texts[7:]], pa.large_string()),
+    ],
+)
+def test_texts_in_arrow_memory_count_as_a_list_does(hold):
+    expected = SignificantTermsVectorizer().fit(TEXTS, LABELS)
+    vectorizer = SignificantTermsVectorizer().fit(hold(list(TEXTS)), LABELS)
+    assert vectorizer.terms_ == expected.terms_
+    assert (vectorizer.transform(hold(list(NEW))) != expected.transform(NEW)).nnz == 0
+
+
+@pytest.mark.parametrize("values", [[1, 2], ["a", None], [b"a", b"\xe9"]])
+@pytest.mark.parametrize("hold", [arrow_series, lambda array: array])
+def test_arrow_values_that_are_not_text_are_refused(values, hold):
+    with pytest.raises(SigtermsError, match="not a string"):
+        SignificantTermsVectorizer().fit(hold(pa.array(values)), [0, 1])
+
+
+def test_counts_stay_sparse_where_transformers_are_set_to_give_pandas():
+    pipeline = make_pipeline(SignificantTermsVectorizer(), LogisticRegression())
+    expected = clone(pipeline).fit(TEXTS, LABELS).predict_proba(NEW)
+    with config_context(transform_output="pandas"):
+        assert np.array_equal(pipeline.fit(TEXTS, LABELS).predict_proba(NEW), expected)
+
+
+def test_random_state_may_be_an_instance_or_the_global_one():
+    def risks(random_state):
+        return CompactClassifier(random_state=random_state).fit(TEXTS, LABELS).predict_proba(NEW)
+
+    expected = risks(np.random.RandomState(3))
+    np.random.seed(3)  # noqa: NPY002
+    assert np.array_equal(risks(None), expected)
+    assert not np.array_equal(risks(np.random.RandomState(4)), expected)
+
+
+def test_parameters_may_be_numpy_values(tmp_path):
+    texts = [f"Plan: home\n\nSocial: none\n\nCourse: {text}" for text in TEXTS]
+    sections = np.array(["Plan", "Social"])
+    model = CompactClassifier(np.int64(3), flag_share=np.float32(0.25), drop_sections=sections)
+    model.fit(texts, LABELS).save(tmp_path / "model.json")
+    saved = load_model(tmp_path)
+    assert saved.about["cutoff"] == {"flag_share": 0.25}
+    assert saved.tokenizer.drop_sections == ("plan", "social")
