@@ -35,7 +35,7 @@ def whole_file(path: Path) -> Iterator[IO[bytes]]:
 
 def write_text(path: Path, text: str) -> None:
     with whole_file(path) as file:
-        file.write(text.encode())
+        file.write(text.encode(errors="replace"))  # A file's name need not be Unicode.
 
 
 def write_json(path: Path, content: Any) -> None:

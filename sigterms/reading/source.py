@@ -1,6 +1,7 @@
 """A file's bytes, unzipped, and the shape in which each format hands over its rows."""
 
 import codecs
+import os
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -137,9 +138,9 @@ class Source:
         )
 
     def _raw(self) -> pa.NativeFile:
-        return (
-            pa.OSFile(str(self.path)) if self._content is None else pa.BufferReader(self._content)
-        )
+        if self._content is not None:
+            return pa.BufferReader(self._content)
+        return pa.OSFile(os.fsencode(self.path))  # Given text, Arrow takes the name to be UTF-8.
 
     @contextmanager
     def _stream(self) -> Iterator[tuple[pa.NativeFile, Callable[[], float]]]:

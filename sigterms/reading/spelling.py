@@ -30,6 +30,9 @@ def spell_column(values: pa.Array) -> pa.StringArray:
         values = values.dictionary_decode()
     if pa.types.is_nested(values.type) or isinstance(values.type, pa.BaseExtensionType):
         return strings(map(spell, values.to_pylist()))
+    if pa.types.is_timestamp(values.type) and values.type.tz:
+        # Arrow holds these in UTC. Local times need a database of zones, which Windows lacks.
+        values = values.cast(pa.timestamp(values.type.unit))
     text = values.cast(pa.string())
     empty = strings([""])[0]
     if pa.types.is_floating(values.type):

@@ -15,6 +15,8 @@ from sigterms.reading.arrays import to_numpy, whole
 from sigterms.reading.columns import find_column, name_key
 from sigterms.reading.source import MAX_ROW_BYTES, TOO_LONG, Format, Source
 
+MAX_COLUMN_BYTES = 2**31 - 1
+"""All that one Arrow ``string`` array can hold."""
 _OTHER_ARCHIVES = re.compile(rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|%PDF-")
 
 
@@ -64,12 +66,16 @@ class Table:
     def read(self, columns: Sequence[str]) -> dict[str, pa.StringArray]:
         """The named columns whole, for a table that fits in memory."""
         batches = list(self.batches(columns))
-        return {
-            name: whole(pa.chunked_array([batch[name] for batch in batches], pa.string()))
-            if batches
-            else pa.nulls(0, pa.string())
-            for name in columns
-        }
+        cells = {}
+        for name in columns:
+            parts = [batch[name] for batch in batches]
+            if sum(part.nbytes for part in parts) > MAX_COLUMN_BYTES:
+                raise SigtermsError(
+                    f"{self.path}: the column {name!r} is over the limit of 2 GB for a table that "
+                    "is read whole. Remove the column, or use fewer rows."
+                )
+            cells[name] = whole(pa.chunked_array(parts, pa.string()))
+        return cells
 
     def _position(self, name: str) -> int:
         name = self.find(name)

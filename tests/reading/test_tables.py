@@ -7,14 +7,18 @@ import subprocess
 import sys
 import threading
 from datetime import datetime
+from types import SimpleNamespace
 
+import numpy as np
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from sigterms.errors import SigtermsError
-from sigterms.reading.tables import open_table
+from sigterms.reading.dates import read_dates
+from sigterms.reading.source import Piece
+from sigterms.reading.tables import Table, open_table
 
 TYPED = {
     "id": [12345678901.0, None, 2.5],
@@ -138,3 +142,24 @@ def test_a_pipe(tmp_path):
 def test_a_path_that_is_no_file(tmp_path, name):
     with pytest.raises(SigtermsError, match="Cannot read"):
         open_table(tmp_path / name)
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Oslo", "-05:00", "Not/In_Any_Database"])
+def test_times_with_a_zone_are_read_in_utc_without_a_database_of_zones(tmp_path, zone):
+    times = pa.array([1_706_711_400_000_000, None]).cast(pa.timestamp("us", zone))
+    path = save(tmp_path / "times.parquet", {"when": times})
+    dates = read_dates(open_table(path).read(["when"])["when"], "when")
+    assert dates.tolist() == [datetime(2024, 1, 31, 14, 30), None]
+
+
+def test_parquet_text_that_is_not_utf8_is_refused(tmp_path):
+    texts = pa.array(["café".encode("cp1252")]).view(pa.string())
+    with pytest.raises(SigtermsError, match="damaged"):
+        open_table(save(tmp_path / "notes.parquet", {"text": texts})).read(["text"])
+
+
+def test_a_column_too_large_for_one_array_is_refused(tmp_path):
+    piece = Piece([pa.array(["x" * 2**20])], np.array([2]), 1.0)
+    content = SimpleNamespace(header=["text"], notices=[], pieces=lambda _: [piece] * 2049)
+    with pytest.raises(SigtermsError, match="'text' is over the limit of 2 GB"):
+        Table(tmp_path, content).read(["text"])
