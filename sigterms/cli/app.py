@@ -5,6 +5,8 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -54,9 +56,9 @@ def main() -> None:
     atexit.register(gc.freeze)
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that we tidy up.
     try:
-        app(prog_name="sigterms")
+        with _leaving_quietly():
+            app(prog_name="sigterms")
     except SigtermsError as error:
         _fail(str(error))
     except MemoryError:
@@ -66,6 +68,27 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         place = f" ({error.filename})" if error.filename else ""
         _fail(f"{error.strerror or error}{place}. No file was left half-written.")
+
+
+@contextmanager
+def _leaving_quietly() -> Iterator[None]:
+    """Let Ctrl-C or a request to stop unwind the command, so that it tidies up.
+
+    An import that is interrupted may turn that into another error, which is then no news.
+    """
+    received = []
+
+    def stop(number: int, frame: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        if received:
+            sys.exit(128 + received[0])
 
 
 def _fail(message: str) -> None:

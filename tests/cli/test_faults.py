@@ -145,3 +145,18 @@ def test_a_damaged_index_is_never_taken_for_whole(folder, damage):
         EmbeddedEngine(Workdir(path.parent)).open()
     Cli(folder)("index", "old.csv")
     check_opens(folder)
+
+
+def test_ctrl_c_that_an_import_turns_into_another_error_is_quiet():
+    script = """
+import signal, sigterms.cli.app as cli
+def importing(**options):
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:
+        raise ImportError
+cli.app = importing
+cli.main()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "")
