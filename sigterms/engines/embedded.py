@@ -31,8 +31,14 @@ class EmbeddedEngine(Engine):
     def check_writable(self, *, has_patients: bool, synthetic: bool) -> None:
         if not synthetic:
             return
-        stored = load_arrays(self._path)[0]["info"] if self._path.exists() else {}
-        if False in (stored.get("synthetic"), self._workdir.current().get("synthetic")):
+        recorded = self._workdir.current().get("synthetic")
+        try:
+            stored = load_arrays(self._path)[0]["info"] if self._path.exists() else {}
+        except SigtermsError:
+            if recorded is None:
+                raise
+            stored = {}  # Indexing again is the remedy for a damaged file, and the record decides.
+        if False in (stored.get("synthetic"), recorded):
             raise SigtermsError(
                 f"{self._workdir.path} holds your own notes, which the synthetic ones never "
                 "replace. Name a file to index, or use another --workdir."
@@ -50,7 +56,6 @@ class EmbeddedEngine(Engine):
         ]
         for name, composite, fields in composites:
             arrays |= {f"{name}.{field}": getattr(composite, field) for field in fields}
-        self._workdir.create()
         save_arrays(self._path, {"info": asdict(corpus.info), "blocks": len(corpus.parts)}, arrays)
 
     def open(self) -> Corpus:
