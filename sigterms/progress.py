@@ -8,3 +8,8 @@ Progress = Callable[[float], None]
 
 def silent(done: float) -> None:
     """The progress callback of a caller who does not want to know."""
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """The progress callback for one step's share of a longer job."""
+    return lambda done: progress(start + done * (end - start))

@@ -19,6 +19,16 @@ def check_out(out: Path | None, folder: Workdir, text: str, inputs: Iterable[Pat
         raise SigtermsError(f"--out would overwrite {out}, which {what}. Name another file.")
 
 
+def check_report_out(out: Path, figures: Path | None) -> None:
+    """Refuse, before any model is fitted, what would fail or would overwrite the user's data."""
+    if out.is_dir():
+        raise SigtermsError(f"--out {out} is a folder. Name a file, such as {out / 'report.html'}.")
+    if out.is_file() and out.suffix.lower() not in (".html", ".htm") and out.stat().st_size:
+        raise SigtermsError(f"--out {out} exists, and is no HTML file. Give another name.")
+    if figures and figures.exists() and not figures.is_dir():
+        raise SigtermsError(f"--figures {figures} is a file. Name a folder.")
+
+
 def _holds_notes(path: Path, text: str) -> bool:
     from sigterms.reading.columns import first_column
     from sigterms.reading.tables import open_table

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Context, Option
 
 from sigterms.cli import options as shared
+from sigterms.cli.destinations import check_report_out
 from sigterms.cli.evaluate import evaluation_of
 from sigterms.cli.opening import last_method, open_corpus
 from sigterms.cli.output import say, show, show_json
@@ -36,12 +37,12 @@ def report(
 ) -> None:
     """Write one HTML page on the terms and models, with the last evaluate's settings."""
     from sigterms.report.numbers.findings import Findings, with_every_model
-    from sigterms.report.publishing import check_destinations, publish
+    from sigterms.report.publishing import publish
     from sigterms.report.wording import Words, headline
 
     folder, _, corpus = open_corpus(context, workdir)
     out = out or folder.path / "report.html"
-    check_destinations(out, figures)
+    check_report_out(out, figures)
     evaluation = evaluation_of(corpus, with_every_model(_last_settings(folder, corpus, positive)))
     findings = Findings.of(evaluation, folder.result("resample", corpus.info.fingerprint))
     files = publish(findings, out, figures, folder.model)

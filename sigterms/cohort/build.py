@@ -15,10 +15,9 @@ from sigterms.cohort.settings import OUTCOMES, CohortSettings
 from sigterms.cohort.stays import Stays, read_stays
 from sigterms.cohort.summary import write_summary
 from sigterms.errors import SigtermsError
-from sigterms.progress import Progress, silent
+from sigterms.progress import Progress, part_of, silent
 from sigterms.reading.arrays import strings
 from sigterms.reading.dates import read_dates
-from sigterms.reading.tables import part_of
 
 READING_SHARE = 0.85
 

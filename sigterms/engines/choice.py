@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from sigterms.engines.base import Engine
 from sigterms.engines.embedded import EmbeddedEngine
-from sigterms.errors import SigtermsError
+from sigterms.errors import SigtermsError, check_choice
 from sigterms.workdir import Workdir
 
 ENGINES = ("auto", "embedded", "elasticsearch")
@@ -67,8 +67,7 @@ def engine_for_reading(workdir: Workdir, choice: EngineChoice) -> Engine:
 
 def _wanted(choice: EngineChoice) -> str:
     engine = (choice.engine or "auto").lower()
-    if engine not in ENGINES:
-        raise SigtermsError(f"Unknown engine {choice.engine!r}. Choose from: {', '.join(ENGINES)}.")
+    check_choice("engine", engine, ENGINES)
     flags = {"--url": choice.url, "--index": choice.index, "--shards": choice.shards}
     given = [flag for flag, value in flags.items() if value not in (None, "")]
     if given and engine == "embedded":

@@ -47,13 +47,14 @@ class SignificantTermsVectorizer(TransformerMixin, TermEstimator, auto_wrap_outp
 
     def fit_transform(self, X: Any, y: Any = None, groups: Any = None) -> sparse.csr_matrix:
         corpus = self._read(X, y, groups)
-        return sparse.csr_matrix(corpus.counts(self._choose(corpus)), dtype=np.int64)
+        self._choose(corpus)
+        columns = np.array(list(map(corpus.vocabulary.find, self.terms_)), int)
+        return sparse.csr_matrix(corpus.counts(columns), dtype=np.int64)
 
     def transform(self, X: Any) -> sparse.csr_matrix:
         return sparse.csr_matrix(self._count(X)[0], dtype=np.int64)
 
-    def _choose(self, corpus: MemoryCorpus) -> np.ndarray:
+    def _choose(self, corpus: MemoryCorpus) -> None:
         choice = self.method, self.size, self.min_doc_count
         columns = [training.significant(*choice).columns for training in TrainingSet.each(corpus)]
         self._use(corpus, columns)
-        return np.array(list(dict.fromkeys(np.concatenate(columns).tolist())), int)

@@ -10,7 +10,7 @@ from sigterms.models.compact import compact_candidates, fit_compact
 from sigterms.models.full import fit_full
 from sigterms.models.linear import LinearModel
 from sigterms.models.logistic import fit_logistic
-from sigterms.models.weighting import Weighting
+from sigterms.models.weighting import Weighting, smoothed_idf
 from sigterms.terms.selection import TrainingSet
 
 COUNTING = ("count_linear", "count_softmax")
@@ -68,7 +68,7 @@ def fit_model(spec: Spec, training: TrainingSet) -> LinearModel:
         weighting, scales, values = Weighting(), None, counts
         if spec.name == "tfidf":
             weighting = Weighting(norm="l2")
-            scales = 1 + np.log((1 + len(truth)) / (1 + training.bg_counts[columns]))
+            scales = smoothed_idf(training.bg_counts[columns], len(truth))
             values = weighting.values(counts, lengths, scales)
         if spec.rebalance and len(columns):
             values, truth = spec.rebalance(values, truth)

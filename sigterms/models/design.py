@@ -116,7 +116,6 @@ class Design:
 
     def moments(self, factors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each column's weighted mean, and its weighted sum of squares about that."""
-
         totals = self.totals(factors)
         means = totals / factors.sum()
         squares = self._sum(lambda block: _squared(block.transposed) @ factors[block.rows])

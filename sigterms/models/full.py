@@ -15,7 +15,7 @@ from sigterms.models.design import Design, row_blocks
 from sigterms.models.linear import LinearModel
 from sigterms.models.logistic import fit_logistic, log_losses
 from sigterms.models.prior import g_statistics, note_counts, prior_scales
-from sigterms.models.weighting import Weighting
+from sigterms.models.weighting import Weighting, smoothed_idf
 
 WEIGHTING = Weighting("log", "l2")
 BROAD_C = 10.0
@@ -52,7 +52,7 @@ def _fit_both(
     """The broad model and the sharp one. In both a score of 0 is the prevalence."""
     (total, terms), n, weighting = counts.shape, truth.sum(), WEIGHTING.averaged(lengths)
     a, b = note_counts(counts, truth)
-    scales = (1 + np.log((1 + total) / (1 + b))) * np.log2(2 + a / np.maximum(1, b - a))
+    scales = smoothed_idf(b, total) * np.log2(2 + a / np.maximum(1, b - a))
     design = Design.of_notes(counts, lengths, weighting, scales, LENGTH_SCALE)
 
     def model(weights: np.ndarray, intercept: float) -> LinearModel:

@@ -66,7 +66,8 @@ def design_effects(
     """By what factor notes of one unit, being alike, overstate the evidence for each term.
 
     It is the variance of the term's score statistic over units, divided by that over notes. A name
-    in ten positive notes of one patient gets 10.
+    in ten positive notes of one patient gets 10. Unlike ``terms.statistics.design_effects``, which
+    serves p-values, it does not centre the term's presence.
     """
     if units is None or np.bincount(units).max() == 1:
         return np.ones(counts.shape[1])

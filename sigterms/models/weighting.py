@@ -55,3 +55,8 @@ class Weighting:
         It stays within -1 and 1, so that an empty or enormous note gets no extreme score.
         """
         return (lengths - self.average_length) / (lengths + self.average_length)
+
+
+def smoothed_idf(in_notes: np.ndarray, total: int) -> np.ndarray:
+    """Each term's inverse document frequency, as if one more note had every term."""
+    return 1 + np.log((1 + total) / (1 + in_notes))

@@ -26,7 +26,7 @@ def to_arrow(values: np.ndarray) -> pa.Array:
 
 
 def to_numpy(values: pa.Array) -> np.ndarray:
-    """Numbers or booleans with no nulls, as a read-only NumPy array."""
+    """Integers, doubles or booleans with no nulls, as a read-only NumPy array."""
     content = values.buffers()[1] or b""
     if values.type == pa.bool_():
         bits = np.frombuffer(content, np.uint8)

@@ -20,7 +20,7 @@ _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 
 
 class JsonLines:
-    def __init__(self, source: Source, expect: Sequence[str]) -> None:
+    def __init__(self, source: Source) -> None:
         self._source = source
         self.notices: list[str] = []
         self._types: dict[str, pa.DataType] = {}

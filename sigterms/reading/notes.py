@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sigterms.errors import SigtermsError
-from sigterms.progress import Progress, silent
+from sigterms.progress import Progress, part_of, silent
 from sigterms.reading import identifiers
 from sigterms.reading.arrays import distinct, is_empty, to_arrow, whole
 from sigterms.reading.columns import first_column, name_key
@@ -24,7 +24,7 @@ from sigterms.reading.labels import (
 )
 from sigterms.reading.roles import PATIENT_NAMES, ColumnChoice, find_roles, find_subgroups
 from sigterms.reading.subgroups import MAX_LEVELS, read_subgroups
-from sigterms.reading.tables import open_table, part_of
+from sigterms.reading.tables import open_table
 from sigterms.strings import Strings
 
 _SIDES = {"train": False, "training": False, "test": True, "testing": True}

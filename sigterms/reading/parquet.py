@@ -12,7 +12,7 @@ from sigterms.reading.spelling import spell_column
 
 
 class Parquet:
-    def __init__(self, source: Source, expect: Sequence[str]) -> None:
+    def __init__(self, source: Source) -> None:
         self._source = source
         self.notices: list[str] = []
         with self._open() as file:

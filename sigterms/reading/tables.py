@@ -111,16 +111,11 @@ def open_table(
     return Table(source.path, content)
 
 
-def part_of(progress: Progress, start: float, end: float) -> Progress:
-    """The progress callback for one table's share of a longer job."""
-    return lambda done: progress(start + done * (end - start))
-
-
 def _format(source: Source, expect: Sequence[str]) -> Format:
     if source.head.startswith(b"PAR1\x15"):
         from sigterms.reading.parquet import Parquet
 
-        return Parquet(source, expect)
+        return Parquet(source)
     if source.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from sigterms.reading.excel import Excel
 
@@ -140,7 +135,7 @@ def _format(source: Source, expect: Sequence[str]) -> Format:
     if re.match(r"\{|\[\s*\{", opening):
         from sigterms.reading.json_lines import JsonLines
 
-        return JsonLines(source, expect)
+        return JsonLines(source)
     from sigterms.reading.delimited import Delimited
 
     return Delimited(source, expect)

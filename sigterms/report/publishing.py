@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from sigterms.errors import SigtermsError
 from sigterms.models.file import model_text
 from sigterms.report.html.page import page
 from sigterms.report.numbers.findings import Findings
@@ -10,16 +9,6 @@ from sigterms.report.plots.plates import plates_of
 from sigterms.report.plots.rendering import write_plate
 from sigterms.report.wording import Words, percent
 from sigterms.writing import write_text
-
-
-def check_destinations(out: Path, figures: Path | None) -> None:
-    """Refuse, before any model is fitted, what would fail or would overwrite the user's data."""
-    if out.is_dir():
-        raise SigtermsError(f"--out {out} is a folder. Name a file, such as {out / 'report.html'}.")
-    if out.is_file() and out.suffix.lower() not in (".html", ".htm") and out.stat().st_size:
-        raise SigtermsError(f"--out {out} exists, and is no HTML file. Give another name.")
-    if figures and figures.exists() and not figures.is_dir():
-        raise SigtermsError(f"--figures {figures} is a file. Name a folder.")
 
 
 def publish(findings: Findings, out: Path, figures: Path | None, model_path: Path) -> list[Path]:

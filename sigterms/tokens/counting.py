@@ -129,9 +129,11 @@ def _sort_words(words: list[str]) -> tuple[Any, np.ndarray]:
     """An Arrow array of the words in order, and each one's place in it."""
     import pyarrow.compute as pc  # Scoring with a saved model does without it.
 
+    from sigterms.reading.arrays import to_numpy
+
     array, ranks = Strings.of(words).to_arrow(), np.empty(len(words), np.int32)
     order = pc.sort_indices(array)
-    ranks[np.frombuffer(order.buffers()[1], np.uint64, len(words))] = np.arange(len(words))
+    ranks[to_numpy(order)] = np.arange(len(words))
     return array.take(order), ranks
 
 

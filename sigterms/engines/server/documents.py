@@ -5,13 +5,12 @@ from base64 import b64encode
 from collections.abc import Iterator
 from itertools import pairwise
 
-import numpy as np
-import pyarrow as pa
 from scipy import sparse
 
 from sigterms.corpus.base import Block, Corpus
 from sigterms.engines.server.layout import keyword
 from sigterms.engines.server.packing import Arrays, fact_arrays, matrix_arrays, pack
+from sigterms.reading.arrays import to_arrow
 from sigterms.strings import Strings
 
 PIECE_BYTES = 2**20
@@ -54,10 +53,7 @@ class Documents:
 
     def _term_lists(self, counts: sparse.csr_array) -> Iterator[bytes]:
         """Each note's searchable terms, quoted and with commas between them."""
-        columns = [None, pa.py_buffer(counts.indices.astype(np.int64))]
-        terms = Strings.from_arrow(
-            self._terms.take(pa.Array.from_buffers(pa.int64(), counts.nnz, columns))
-        )
+        terms = Strings.from_arrow(self._terms.take(to_arrow(counts.indices)))
         for start, end in pairwise(terms.offsets[counts.indptr].tolist()):
             yield terms.data[start:end].tobytes()[:-1]
 
