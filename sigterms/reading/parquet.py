@@ -32,8 +32,7 @@ class Parquet:
             row_bytes = max(stated / total, sample.nbytes / len(sample), 16)
             size = int(BATCH_BYTES / row_bytes) + 1
             for batch in file.iter_batches(size, columns=names, use_threads=False):
-                if not row:  # Arrow reads any bytes as text, and a wrong encoding shows early.
-                    batch.validate(full=True)
+                batch.validate(full=True)  # Arrow reads any bytes as text.
                 rows = np.arange(row, row + len(batch)) + 1
                 row += len(batch)
                 yield Piece([spell_column(batch[name]) for name in names], rows, row / total)

@@ -62,13 +62,13 @@ class Lexicon:
     def numbers(self, words: list[str]) -> np.ndarray:
         known = self._numbers
         with self._lock:
-            for word in words:
-                if word not in known:
-                    if has_letter(word):
-                        known[word] = len(self.words)
-                        self.words.append(word)
-                    else:
-                        known[word] = GAP
+            # A note's counts are stored in the order of these numbers, which must not be its own.
+            for word in sorted(set(words).difference(known)):
+                if has_letter(word):
+                    known[word] = len(self.words)
+                    self.words.append(word)
+                else:
+                    known[word] = GAP
         return np.fromiter(map(known.__getitem__, words), np.int32, len(words))
 
 

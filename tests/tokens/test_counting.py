@@ -151,3 +151,9 @@ def test_threads_that_share_a_growing_lexicon_count_exactly():
     totals = sum(part.sum(axis=0) for part in counted.parts)
     expected = Counter(words[n] for n in drawn.ravel())
     assert dict(zip(counted.vocabulary, totals, strict=True)) == expected
+
+
+def test_the_stored_counts_do_not_keep_a_notes_word_order():
+    texts = ["patient denies using heroin", "heroin using denies patient"]
+    first, second = (count_terms(batches.from_python([t]), TokenizerSettings()) for t in texts)
+    assert first.parts[0].indices.tolist() == second.parts[0].indices.tolist()
