@@ -43,6 +43,8 @@ def find_column(
 
 def _listing(names: Sequence[str]) -> str:
     # In a file with no header these are the cells of a record, and a note must not be shown.
+    if any('{"' in name for name in names):
+        return "It looks like JSON Lines with something above its first record. Remove that."
     if 5 * sum(name.isdecimal() for name in names) >= max(len(names), 1):
         return "Its first row looks like a record, and must name the columns."
     shown = [

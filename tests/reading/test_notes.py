@@ -171,7 +171,14 @@ def test_initials_say_yes_and_no(read, labels, classes, positive):
     assert (facts.classes, facts.positive) == (classes.split(), positive)
 
 
-def test_a_record_in_the_place_of_the_header_is_not_shown(read):
-    with pytest.raises(SigtermsError, match="must name the columns") as refusal:
-        read("4471923,Smith John,Homeless,1/5,Jones,Well,0")
+@pytest.mark.parametrize(
+    "content",
+    [
+        "4471923,Smith John,Homeless,1/5,Jones,Well,0",
+        '# Export/{"name": "Smith", "label": 1}/{"a": 1, "b": 2}',
+    ],
+)
+def test_a_record_in_the_place_of_the_header_is_not_shown(read, content):
+    with pytest.raises(SigtermsError, match="looks like") as refusal:
+        read(content)
     assert "Smith" not in str(refusal.value)
