@@ -11,8 +11,6 @@ import argparse
 import json
 import os
 import re
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -20,6 +18,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
+from measure import run_sigterms
 from server import VERSIONS, Node
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -50,17 +49,16 @@ def ours(path: Path, url: str) -> tuple[Seconds, float]:
         "extract": ["--method", "chi_square", "--size", TERMS],
         "evaluate": ["--vocab", TERMS],
     }
-    seconds: Seconds = {}
-    environment = {name: os.environ[name] for name in os.environ if "SIGTERMS" not in name}
     with tempfile.TemporaryDirectory() as folder:
-        for name, options in commands.items():
-            command = sys.executable, "-m", "sigterms", name, *options, "--workdir", folder
-            with timed(seconds, name):
-                output = subprocess.check_output([*map(str, command), "--json"], env=environment)
+        costs = {
+            name: run_sigterms(name, *options, "--workdir", folder, "--json")
+            for name, options in commands.items()
+        }
     server = Connection(url)
     for index in server.request("GET", "/ours/_alias"):
         server.request("DELETE", f"/{index}")
-    return seconds, json.loads(output)["models"]["logistic"]["roc_auc"]
+    seconds = {name: cost.seconds for name, cost in costs.items()}
+    return seconds, json.loads(costs["evaluate"].output)["models"]["logistic"]["roc_auc"]
 
 
 def recipe(path: Path, url: str) -> tuple[Seconds, float]:
