@@ -5,7 +5,7 @@ import io
 import json
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -47,13 +47,22 @@ def as_cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
 
 
+def records(table: Mapping[str, Any], **constants: Any) -> list[dict[str, Any]]:
+    """The rows of a table of arrays, as plain values. What is not a number is None."""
+    rows = zip(*(column.tolist() for column in table.values()), strict=True)
+    return [
+        constants | {key: v if v == v else None for key, v in zip(table, row, strict=True)}
+        for row in rows
+    ]
+
+
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(as_cell, row) for row in rows)
     return text.getvalue()
 
 
-def write_csv(path: Path, records: Sequence[dict[str, Any]], columns: Sequence[str] = ()) -> None:
-    """Write records under a header. ``columns`` defaults to the keys of the first record."""
-    header = list(columns or records[0])
-    write_text(path, csv_text([header, *([row.get(key) for key in header] for row in records)]))
+def write_csv(path: Path, rows: Sequence[dict[str, Any]], columns: Sequence[str] = ()) -> None:
+    """Write rows under a header. ``columns`` defaults to the keys of the first row."""
+    header = list(columns or rows[0])
+    write_text(path, csv_text([header, *([row.get(key) for key in header] for row in rows)]))

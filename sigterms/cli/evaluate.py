@@ -1,6 +1,7 @@
 """``sigterms evaluate``."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Context, Option
@@ -10,6 +11,7 @@ from sigterms.cli.evaluation_tables import show_evaluation
 from sigterms.cli.opening import last_method, open_corpus
 from sigterms.cli.options import listed
 from sigterms.cli.output import say, show_json
+from sigterms.errors import check_choice
 
 if TYPE_CHECKING:
     from sigterms.corpus.base import Corpus
@@ -130,9 +132,6 @@ def evaluation_of(corpus: "Corpus", settings: "Settings") -> "Evaluation":
 
     if settings.sampler in (None, "class_weight"):
         return Evaluation(corpus, settings)
-    from functools import partial
-
-    from sigterms.errors import check_choice
     from sigterms.resampling.samplers import SAMPLERS, resample
 
     check_choice("sampler", settings.sampler, SAMPLERS)

@@ -12,7 +12,7 @@ FLAG_SHARE = 0.1
 
 @dataclass(frozen=True)
 class CutoffRule:
-    """Flag at most a share of the notes, or as few as catch a share of the positive ones."""
+    """Flag as many notes as fit in a share, or as few as catch a share of the positive ones."""
 
     flag_share: float | None = None
     target_recall: float | None = None

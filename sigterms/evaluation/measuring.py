@@ -15,6 +15,7 @@ from sigterms.evaluation.settings import Settings
 from sigterms.evaluation.subgroups import by_subgroup, stored_columns
 from sigterms.models.catalog import Rebalance, Spec
 from sigterms.models.saved import SavedModel
+from sigterms.writing import records
 
 AREAS = ("average_precision", "roc_auc")
 
@@ -34,6 +35,7 @@ class Evaluation:
         self.saved = self.candidates.spec(settings.saved, settings.vocab[0])
         self._scores: dict[Spec, np.ndarray] = {}
         self._areas: dict[Spec, Figures] = {}
+        self._calibrated: dict[Spec, dict[str, Any]] = {}
 
     @property
     def model(self) -> SavedModel:
@@ -127,21 +129,21 @@ class Evaluation:
             "rest_share": (training.bg_counts[columns] - within) / training.rest.class_size,
             "stability": self.trials.stability(self.saved, folds, columns),
         }
-        rows = zip(*(values.tolist() for values in card.values()), strict=True)
         return {
             "name": model.name,
             **self._at_own_cutoff(self.saved),
             "cutoff": self.settings.rule.as_json(),
             "term_count": len(model.terms),
-            "card": [dict(zip(card, row, strict=True)) for row in rows],
+            "card": records(card),
         }
 
     def _at_own_cutoff(self, spec: Spec) -> dict[str, Any]:
         """The figures of a model as ``predict`` would use it."""
         model, scores = self.candidates.finished(spec), self.scores(spec)
-        flags = model.calibration.risks(scores) >= model.threshold
-        log_odds = model.calibration.log_odds(scores)
-        return {"threshold": model.threshold} | self._measure(spec, flags, log_odds)
+        if spec not in self._calibrated:
+            flags = model.calibration.risks(scores) >= model.threshold
+            self._calibrated[spec] = self._measure(spec, flags, model.calibration.log_odds(scores))
+        return {"threshold": model.threshold} | self._calibrated[spec]
 
     def _measure(
         self, spec: Spec, flags: np.ndarray, log_odds: np.ndarray | None = None

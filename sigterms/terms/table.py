@@ -8,6 +8,7 @@ from sigterms.corpus.base import Corpus
 from sigterms.terms.ranking import Ranking
 from sigterms.terms.selection import TrainingSet
 from sigterms.terms.statistics import Significance
+from sigterms.writing import records
 
 COLUMNS = [
     *("term", "score", "doc_count", "bg_count", "class_share", "rest_share"),
@@ -32,8 +33,7 @@ def term_tables(
             "bg_count": ranking.bg_counts,
             **Significance(training, min_doc_count).of(ranking.columns),
         }
-        rows = zip(*(fields[name].tolist() for name in COLUMNS), strict=True)
-        tables.append([dict(zip(COLUMNS, row, strict=True)) for row in rows])
+        tables.append(records({name: fields[name] for name in COLUMNS}))
     return tables
 
 

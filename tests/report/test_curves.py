@@ -6,6 +6,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from sigterms.report.numbers import curves
+from sigterms.writing import records
 
 
 @st.composite
@@ -45,7 +46,7 @@ def test_thinning_keeps_the_area():
 @given(scored_notes(), st.sampled_from([0, 0.123456, 0.5, 1]))
 def test_operating_points_count_what_their_thresholds_flag(notes, cutoff):
     truth, risks = notes
-    points = curves.records(curves.operating_points(truth, risks, cutoff))
+    points = records(curves.operating_points(truth, risks, cutoff))
     for point in points:
         flags = risks >= point["threshold"]
         cells = truth & flags, ~truth & flags, truth & ~flags, ~truth & ~flags
@@ -61,7 +62,7 @@ def test_operating_points_count_what_their_thresholds_flag(notes, cutoff):
 @given(scored_notes())
 def test_net_benefit_follows_its_definition(notes):
     truth, risks = notes
-    for point in curves.records(curves.decision_curve(truth, risks)):
+    for point in records(curves.decision_curve(truth, risks)):
         at = point["threshold"]
         worth = np.where(truth, 1, -at / (1 - at))
         assert point["net_benefit"] == pytest.approx(np.mean(worth * (risks >= at)))
@@ -79,7 +80,7 @@ def test_calibration_pools_notes_whatever_their_order(notes):
     assert curves.calibration_bins(truth[::-1], risks[::-1])["observed"] == pytest.approx(
         bins["observed"]
     )
-    last = curves.records(bins)[-1]
+    last = records(bins)[-1]
     test = binomtest(round(last["observed"] * last["notes"]), last["notes"])
     assert (last["low"], last["high"]) == pytest.approx(
         test.proportion_ci(method="wilson"), abs=1e-9

@@ -16,11 +16,12 @@ from markupsafe import Markup, escape
 from sigterms import __version__
 from sigterms.evaluation.bootstrap import FEWEST_EVENTS
 from sigterms.evaluation.metrics import Confusion
-from sigterms.report.numbers.curves import FEWEST_NOTES, operating_points, records
+from sigterms.report.numbers.curves import FEWEST_NOTES, operating_points
 from sigterms.report.numbers.findings import Findings
 from sigterms.report.plots.plates import Plate
 from sigterms.report.plots.rendering import inline_panels
 from sigterms.report.wording import Words, headline, percent, shorten
+from sigterms.writing import records
 
 LIBRARIES = ("numpy", "scipy", "pyarrow", "matplotlib")
 

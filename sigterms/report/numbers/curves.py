@@ -116,12 +116,3 @@ def calibration_bins(truth: np.ndarray, risks: np.ndarray) -> Table:
         "low": np.clip(centre - reach, 0, observed),
         "high": np.clip(centre + reach, observed, 1),
     }
-
-
-def records(table: Table, **constants: Any) -> list[dict[str, Any]]:
-    """A table's rows as plain values. What is not a number is None."""
-    rows = zip(*(column.tolist() for column in table.values()), strict=True)
-    return [
-        constants | {key: v if v == v else None for key, v in zip(table, row, strict=True)}
-        for row in rows
-    ]

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from sigterms.report.numbers.curves import FEWEST_NOTES, Table, records
+from sigterms.report.numbers.curves import FEWEST_NOTES, Table
 from sigterms.terms.selection import TrainingSet
 from sigterms.terms.statistics import Significance
+from sigterms.writing import records
 
 RAISING, LOWERING = 200, 100
 CELLS_PER_DECADE = 25

@@ -9,7 +9,6 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from sigterms.report.numbers import curves
-from sigterms.report.numbers.curves import records
 from sigterms.report.numbers.findings import Findings, Row
 from sigterms.report.numbers.sweeps import COUNT_METHODS, CURVE_SIZE
 from sigterms.report.plots import curves as plots
@@ -17,6 +16,7 @@ from sigterms.report.plots.comparisons import plot_intervals, plot_sweep
 from sigterms.report.plots.style import AREAS, SHARES
 from sigterms.report.plots.term_map import FALSE_DISCOVERY_RATE, plot_term_map
 from sigterms.report.wording import Words, shorten
+from sigterms.writing import records
 
 Size = tuple[float, float]
 HALF: Size = 4.6, 3.3
