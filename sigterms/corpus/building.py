@@ -8,7 +8,7 @@ import xxhash
 
 from sigterms.corpus.base import MemoryCorpus
 from sigterms.corpus.facts import CorpusInfo, Notes
-from sigterms.corpus.splitting import link_units
+from sigterms.corpus.splitting import link_clusters
 from sigterms.errors import SigtermsError
 from sigterms.strings import Strings
 from sigterms.tokens.counting import Counted, count_terms
@@ -53,9 +53,9 @@ def training_corpus(
             raise SigtermsError(
                 f"There are {len(digests):,} texts and {len(values):,} {name}. Give one for each."
             )
-    units = link_units(groups, digests, counted.lengths == 0)
+    clusters = link_clusters(groups, digests, counted.lengths == 0)
     notes = Notes(
-        Strings.of([]), labels, groups, units, np.zeros(len(labels), bool), counted.lengths
+        Strings.of([]), labels, groups, clusters, np.zeros(len(labels), bool), counted.lengths
     )
     info = CorpusInfo("", classes, tokenizer=settings.as_json())
     return MemoryCorpus(info, notes, counted.vocabulary, counted.parts)

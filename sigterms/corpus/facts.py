@@ -13,17 +13,19 @@ class Notes:
     """One entry for each note, in the order of the input.
 
     ``labels`` index the corpus's classes, and ``subgroups`` its subgroups' levels. ``groups``
-    number the patients, where they are known; the patients' own ids are never stored. ``units``
+    number the patients, where they are known; the patients' own ids are never stored. ``clusters``
     number the sets of notes that no split may part: those linked by a group or by the same text.
+    ``numbers`` are the kept columns of numbers, with NaN for a blank.
     """
 
     ids: Strings
     labels: np.ndarray
     groups: np.ndarray | None
-    units: np.ndarray
+    clusters: np.ndarray
     is_test: np.ndarray
     lengths: np.ndarray
     subgroups: dict[str, np.ndarray] = field(default_factory=dict)
+    numbers: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def read_corpus(
         ids,
         facts.labels[kept],
         None if facts.groups is None else facts.groups[kept],
-        sides.units[kept],
+        sides.clusters[kept],
         sides.is_test[kept],
         counted.lengths[kept],
         {name: codes[kept] for name, (_, codes) in facts.subgroups.items()},

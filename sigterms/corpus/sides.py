@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sigterms.corpus.splitting import choose_test_rows, link_units, units_per_class
+from sigterms.corpus.splitting import choose_test_rows, clusters_per_class, link_clusters
 from sigterms.errors import SigtermsError
 from sigterms.reading.notes import NoteFacts
 
@@ -26,7 +26,7 @@ class Sides:
     """``kept`` notes stay in the corpus; ``copied`` test notes have a training note's very text."""
 
     is_test: np.ndarray
-    units: np.ndarray
+    clusters: np.ndarray
     kept: np.ndarray
     copied: np.ndarray
     summary: dict[str, Any]
@@ -37,14 +37,14 @@ def choose_sides(
 ) -> Sides:
     kept, copied = np.ones(len(digests), bool), np.zeros(len(digests), bool)
     if facts.is_test is None and facts.dates is None:
-        units = link_units(facts.groups, digests, empty)
-        is_test = _at_random(facts, units, choice)
+        clusters = link_clusters(facts.groups, digests, empty)
+        is_test = _at_random(facts, clusters, choice)
         summary = {"by": "chance", "test_size": choice.test_size, "seed": choice.seed}
-        return Sides(is_test, units, kept, copied, summary)
+        return Sides(is_test, clusters, kept, copied, summary)
 
     given = facts.is_test if facts.dates is None else _latest(facts.dates, choice.test_size)
     is_test = np.asarray(given)
-    copied = _also_in_training(link_units(None, digests, empty), is_test)
+    copied = _also_in_training(link_clusters(None, digests, empty), is_test)
     returning = (
         np.zeros_like(kept) if facts.groups is None else _also_in_training(facts.groups, is_test)
     )
@@ -60,22 +60,22 @@ def choose_sides(
         }
     _check_given(facts, is_test, kept)
     # Each side is linked by itself, or a test note's text could join two training folds.
-    units = np.zeros(len(kept), np.int32)
+    clusters = np.zeros(len(kept), np.int32)
     for side in ~is_test, is_test & kept:
         groups = None if facts.groups is None else facts.groups[side]
-        units[side] = link_units(groups, digests[side], empty[side]) + units.max() + 1
-    return Sides(is_test, units - 1, kept, copied & kept, summary)
+        clusters[side] = link_clusters(groups, digests[side], empty[side]) + clusters.max() + 1
+    return Sides(is_test, clusters - 1, kept, copied & kept, summary)
 
 
-def _at_random(facts: NoteFacts, units: np.ndarray, choice: SplitChoice) -> np.ndarray:
+def _at_random(facts: NoteFacts, clusters: np.ndarray, choice: SplitChoice) -> np.ndarray:
     classes, sizes = facts.classes, np.bincount(facts.labels)
-    for label in np.flatnonzero(units_per_class(facts.labels, units, len(classes)) < 2):
+    for label in np.flatnonzero(clusters_per_class(facts.labels, clusters, len(classes)) < 2):
         why = "one note" if sizes[label] == 1 else f"{sizes[label]} notes, all of one group or text"
         raise SigtermsError(
             f"The class {classes[label]!r} is too small to split: it has {why}. "
             "Add notes of it, merge it with another class, or leave it out."
         )
-    is_test = choose_test_rows(facts.labels, units, choice.test_size, choice.seed)
+    is_test = choose_test_rows(facts.labels, clusters, choice.test_size, choice.seed)
     for label in _absent(facts, ~is_test):
         raise SigtermsError(
             f"The class {classes[label]!r} is too small to split: none of its {sizes[label]} notes "

@@ -8,7 +8,7 @@ BOILERPLATE_SHARE = 0.01
 BOILERPLATE_COUNT = 20
 
 
-def link_units(groups: np.ndarray | None, contents: np.ndarray, empty: np.ndarray) -> np.ndarray:
+def link_clusters(groups: np.ndarray | None, contents: np.ndarray, empty: np.ndarray) -> np.ndarray:
     """Number the sets of rows that a group or equal ``contents`` join, in order of appearance.
 
     Empty rows link nothing, and nor does boilerplate: over 1% of the rows, and at least 20.
@@ -39,22 +39,22 @@ def number_in_order(values: np.ndarray) -> np.ndarray:
 
 
 def choose_test_rows(
-    labels: np.ndarray, units: np.ndarray, test_size: float, seed: int
+    labels: np.ndarray, clusters: np.ndarray, test_size: float, seed: int
 ) -> np.ndarray:
-    """A mask of the test rows. Where every row is its own unit it is scikit-learn's split."""
-    if units.max() + 1 == len(units):
+    """A mask of the test rows. Where every row is its own cluster it is scikit-learn's split."""
+    if clusters.max() + 1 == len(clusters):
         return _shuffle_split(labels, test_size, seed)
-    return _deal(labels, units, np.array([1 - test_size, test_size]), seed) == 1
+    return _deal(labels, clusters, np.array([1 - test_size, test_size]), seed) == 1
 
 
-def assign_folds(labels: np.ndarray, units: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    """Each row's fold. A class in fewer units than ``folds`` is missing from some."""
-    return _deal(labels, number_in_order(units), np.full(folds, 1 / folds), seed)
+def assign_folds(labels: np.ndarray, clusters: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """Each row's fold. A class in fewer clusters than ``folds`` is missing from some."""
+    return _deal(labels, number_in_order(clusters), np.full(folds, 1 / folds), seed)
 
 
-def units_per_class(labels: np.ndarray, units: np.ndarray, classes: int) -> np.ndarray:
-    """In how many units each class appears: the most parts that it can be spread over."""
-    pairs = np.sort(units.astype(np.int64) * classes + labels)
+def clusters_per_class(labels: np.ndarray, clusters: np.ndarray, classes: int) -> np.ndarray:
+    """In how many clusters each class appears: the most parts that it can be spread over."""
+    pairs = np.sort(clusters.astype(np.int64) * classes + labels)
     return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % classes, minlength=classes)
 
 
@@ -84,17 +84,17 @@ def _apportion(sizes: np.ndarray, seats: int, random: np.random.RandomState) -> 
     return given
 
 
-def _deal(labels: np.ndarray, units: np.ndarray, shares: np.ndarray, seed: int) -> np.ndarray:
-    """Deal whole units to parts, so that each part gets its share of each class.
+def _deal(labels: np.ndarray, clusters: np.ndarray, shares: np.ndarray, seed: int) -> np.ndarray:
+    """Deal whole clusters to parts, so that each part gets its share of each class.
 
-    Classes are dealt from the rarest up. The units of a class that have no part yet are shuffled
-    and cut where the parts' remaining needs are met, so a unit's size does not decide its part.
+    Classes are dealt from the rarest up. The clusters of a class that have no part yet are shuffled
+    and cut where the parts' remaining needs are met, so a cluster's size does not decide its part.
     """
     random = np.random.RandomState(seed)
-    part_of = np.full(units.max() + 1, -1)
+    part_of = np.full(clusters.max() + 1, -1)
     sizes = np.bincount(labels)
     for label in np.argsort(sizes, kind="stable"):
-        members, weights = np.unique(units[labels == label], return_counts=True)
+        members, weights = np.unique(clusters[labels == label], return_counts=True)
         dealt = part_of[members] >= 0
         held = np.bincount(part_of[members[dealt]], weights[dealt], minlength=len(shares))
         order = random.permutation(np.flatnonzero(~dealt))
@@ -106,8 +106,8 @@ def _deal(labels: np.ndarray, units: np.ndarray, shares: np.ndarray, seed: int) 
         parts = np.searchsorted(cuts, weights.cumsum() - weights / 2)
         for bare in np.flatnonzero(held + np.bincount(parts, minlength=len(shares)) == 0):
             spare = np.bincount(parts, minlength=len(shares)) + (held > 0)
-            if spare.max() > 1:  # A part without the class takes the smallest spare unit.
+            if spare.max() > 1:  # A part without the class takes the smallest spare cluster.
                 offered = np.flatnonzero(parts == spare.argmax())
                 parts[offered[weights[offered].argmin()]] = bare
         part_of[members] = parts
-    return part_of[units]
+    return part_of[clusters]

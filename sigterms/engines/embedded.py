@@ -16,7 +16,7 @@ from sigterms.terms.ranking import Ranking
 from sigterms.terms.selection import significant_by_class
 from sigterms.workdir import Workdir
 
-_FACTS = ("labels", "groups", "units", "is_test", "lengths")
+_FACTS = ("labels", "groups", "is_test", "lengths")
 _STRINGS = ("data", "offsets")
 _MATRIX = ("data", "indices", "indptr")
 
@@ -47,6 +47,7 @@ class EmbeddedEngine(Engine):
     def store(self, corpus: MemoryCorpus, progress: Progress = silent) -> None:
         notes = corpus.notes
         arrays = {name: fact for name in _FACTS if (fact := getattr(notes, name)) is not None}
+        arrays["units"] = notes.clusters
         arrays |= {f"subgroup.{name}": codes for name, codes in notes.subgroups.items()}
         composites: list[tuple[str, Any, tuple[str, ...]]] = [
             ("ids", notes.ids, _STRINGS),
@@ -74,7 +75,7 @@ class EmbeddedEngine(Engine):
         vocabulary = strings("vocabulary")
         facts: dict[str, Any] = {name: arrays.get(name) for name in _FACTS}
         subgroups = {name: arrays[f"subgroup.{name}"] for name in info.subgroups}
-        notes = Notes(strings("ids"), subgroups=subgroups, **facts)
+        notes = Notes(strings("ids"), clusters=arrays["units"], subgroups=subgroups, **facts)
         parts = [matrix(f"block{i}") for i in range(header["blocks"])]
         corpus = MemoryCorpus(info, notes, vocabulary, parts)
         corpus.class_counts = matrix("class_counts")

@@ -9,17 +9,17 @@ import zlib
 import numpy as np
 from scipy import sparse
 
-from sigterms.corpus.splitting import units_per_class
+from sigterms.corpus.splitting import clusters_per_class
 from sigterms.evaluation.metrics import Confusion, Curve
 from sigterms.models.logistic import sigmoid
 
 SAMPLES = 1000
-MOST_UNITS = 2000
-"""More units are dealt at random into this many lots, which leaves a mean's variance as it was."""
+MOST_CLUSTERS = 2000
+"""More clusters are pooled at random into this many, which leaves a mean's variance as it was."""
 MOST_LEVELS = 1000
 """With more positive scores, neighbours are pooled to find an area's spread, never its value."""
 FEWEST_EVENTS = 10
-"""With fewer units of a class, samples of the notes alone would show far too little doubt."""
+"""With fewer clusters of a class, samples of the notes alone would show far too little doubt."""
 
 Figures = dict[str, np.ndarray]
 
@@ -27,16 +27,16 @@ Figures = dict[str, np.ndarray]
 class Bootstrap:
     """The notes must be of both classes."""
 
-    def __init__(self, truth: np.ndarray, units: np.ndarray, seed: int) -> None:
+    def __init__(self, truth: np.ndarray, clusters: np.ndarray, seed: int) -> None:
         random = np.random.default_rng(seed)
-        distinct, units = np.unique(units, return_inverse=True)
-        lots = min(len(distinct), MOST_UNITS)
-        self._truth, self._lot = truth, (random.permutation(len(distinct)) % lots)[units]
+        distinct, clusters = np.unique(clusters, return_inverse=True)
+        lots = min(len(distinct), MOST_CLUSTERS)
+        self._truth, self._lot = truth, (random.permutation(len(distinct)) % lots)[clusters]
         draws = random.integers(lots, size=(lots, SAMPLES)) * SAMPLES + np.arange(SAMPLES)
         times = np.bincount(draws.ravel(), minlength=lots * SAMPLES).reshape(lots, SAMPLES)
         self._times = np.column_stack([np.ones(lots), times])
         self._seed = seed
-        self.too_few_events = bool(units_per_class(truth, units, 2).min() < FEWEST_EVENTS)
+        self.too_few_events = bool(clusters_per_class(truth, clusters, 2).min() < FEWEST_EVENTS)
         has_both = self._sums(truth.astype(int), 2).all(axis=0)
         if not self.too_few_events and not has_both.all():
             self._times = self._times[:, has_both].copy()

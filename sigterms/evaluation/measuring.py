@@ -169,4 +169,4 @@ class Evaluation:
         """None where the test notes are all of one class, and so have no areas."""
         if self.truth.all() or not self.truth.any():
             return None
-        return Bootstrap(self.truth, self.corpus.notes.units[self.rows], self.corpus.info.seed)
+        return Bootstrap(self.truth, self.corpus.notes.clusters[self.rows], self.corpus.info.seed)

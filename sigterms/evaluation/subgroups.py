@@ -34,7 +34,7 @@ def by_subgroup(
 ) -> list[dict[str, Any]]:
     """A row for each level. One with too few notes of either class gets no figures."""
     notes, rows = corpus.notes, []
-    codes, units = notes.subgroups[column][notes.is_test], notes.units[notes.is_test]
+    codes, clusters = notes.subgroups[column][notes.is_test], notes.clusters[notes.is_test]
     for code, level in enumerate(corpus.info.subgroups[column]):
         within = codes == code
         size, events = int(within.sum()), int(truth[within].sum())
@@ -42,7 +42,7 @@ def by_subgroup(
         row = {"level": level, "notes": size, "events": events, "too_few_events": too_few}
         if not too_few:
             bootstrap, own = (
-                Bootstrap(truth[within], units[within], corpus.info.seed),
+                Bootstrap(truth[within], clusters[within], corpus.info.seed),
                 scores[within],
             )
             row |= {"prevalence": events / size} | summarise(

@@ -60,10 +60,10 @@ def fit_model(spec: Spec, training: TrainingSet) -> LinearModel:
     columns = _columns(spec, training)
     counts, lengths, truth = training.counts(columns), training.lengths, training.truth
     if spec.name == "compact":
-        keep, units = range(len(spec.keep)), training.units
-        model = fit_compact(counts, lengths, truth, spec.size, keep=keep, units=units)
+        keep, clusters = range(len(spec.keep)), training.clusters
+        model = fit_compact(counts, lengths, truth, spec.size, keep=keep, clusters=clusters)
     elif spec.name == "full":
-        model = fit_full(counts, lengths, truth, units=training.units)
+        model = fit_full(counts, lengths, truth, clusters=training.clusters)
     else:
         weighting, scales, values = Weighting(), None, counts
         if spec.name == "tfidf":

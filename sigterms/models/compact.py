@@ -63,11 +63,11 @@ def fit_compact(
     size: int,
     *,
     keep: np.ndarray | Sequence[int] = (),
-    units: np.ndarray | None = None,
+    clusters: np.ndarray | None = None,
 ) -> LinearModel:
     """A model of at most ``size`` of the columns: ``keep`` first, then the rest as chosen.
 
-    The note's length gets a weight too, and is not counted as a term. ``units`` numbers the
+    The note's length gets a weight too, and is not counted as a term. ``clusters`` numbers the
     groups of notes, so that a word peculiar to one patient gets little weight.
     """
     weighting = WEIGHTING.averaged(lengths)
@@ -79,7 +79,7 @@ def fit_compact(
     a, b = note_counts(counts, truth)
     repeats = repetition_statistics(counts, lengths, truth, weighting)
     repeats[b <= COMMON_SHARE * len(truth)] = 0
-    effects = design_effects(counts, truth, units)
+    effects = design_effects(counts, truth, clusters)
     evidence = np.maximum(g_statistics(a, truth.sum(), b, len(truth)), repeats) / effects
     evidence[kept] = np.inf  # The user's choice is not the luckiest of thousands.
     best = np.argsort(-evidence, kind="stable")[: POOL_BASE + POOL_PER_TERM * size]

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from sigterms.corpus.splitting import assign_folds, units_per_class
+from sigterms.corpus.splitting import assign_folds, clusters_per_class
 from sigterms.models.design import Design, row_blocks
 from sigterms.models.linear import LinearModel
 from sigterms.models.logistic import fit_logistic, log_losses
@@ -34,10 +34,12 @@ def fit_full(
     lengths: np.ndarray,
     truth: np.ndarray,
     *,
-    units: np.ndarray | None = None,
+    clusters: np.ndarray | None = None,
 ) -> LinearModel:
-    """A model of all the columns. Notes with the same number in ``units`` are held out together."""
-    share = _sharp_share(counts, lengths, truth, np.arange(len(truth)) if units is None else units)
+    """A model of all the columns. The notes of one cluster are held out together."""
+    share = _sharp_share(
+        counts, lengths, truth, np.arange(len(truth)) if clusters is None else clusters
+    )
     broad, sharp = _fit_both(counts, lengths, truth)
     blend = {
         name: (1 - share) * getattr(broad, name) + share * getattr(sharp, name)
@@ -87,12 +89,16 @@ def _typical_norm(counts: sparse.csr_array, scales: np.ndarray) -> float:
 
 
 def _sharp_share(
-    counts: sparse.csr_array, lengths: np.ndarray, truth: np.ndarray, units: np.ndarray
+    counts: sparse.csr_array, lengths: np.ndarray, truth: np.ndarray, clusters: np.ndarray
 ) -> float:
     """The mean of ``SHARES``, each weighted by its blend's likelihood on held-out notes."""
-    if units_per_class(truth.astype(int), units, 2).min() < FOLDS:
+    if clusters_per_class(truth.astype(int), clusters, 2).min() < FOLDS:
         return float(SHARES.mean())
-    fold_of, parts, labels = assign_folds(truth.astype(int), units, FOLDS, 0), [], np.zeros(0, bool)
+    fold_of, parts, labels = (
+        assign_folds(truth.astype(int), clusters, FOLDS, 0),
+        [],
+        np.zeros(0, bool),
+    )
     for fold in range(FOLDS):
         held = fold_of == fold
         models = _fit_both(counts[~held], lengths[~held], truth[~held])

@@ -61,24 +61,24 @@ def repetition_statistics(
 
 
 def design_effects(
-    counts: sparse.csr_array, truth: np.ndarray, units: np.ndarray | None
+    counts: sparse.csr_array, truth: np.ndarray, clusters: np.ndarray | None
 ) -> np.ndarray:
-    """By what factor notes of one unit, being alike, overstate the evidence for each term.
+    """By what factor notes of one cluster, being alike, overstate the evidence for each term.
 
-    It is the variance of the term's score statistic over units, divided by that over notes. A name
-    in ten positive notes of one patient gets 10. Unlike ``terms.statistics.design_effects``, which
+    It is the variance of the term's score statistic over clusters, divided by that over notes. A
+    name in ten positive notes of one patient gets 10. Unlike ``statistics.design_effects``, which
     serves p-values, it does not centre the term's presence.
     """
-    if units is None or np.bincount(units).max() == 1:
+    if clusters is None or np.bincount(clusters).max() == 1:
         return np.ones(counts.shape[1])
     errors = (truth - truth.mean()).astype(np.float32)
-    by_unit = sparse.csr_array(
-        (errors, (units.astype(np.int32), np.arange(len(units), dtype=np.int32)))
+    by_cluster = sparse.csr_array(
+        (errors, (clusters.astype(np.int32), np.arange(len(clusters), dtype=np.int32)))
     )
     present = sparse.csr_array(
         (np.ones(counts.nnz, np.float32), counts.indices, counts.indptr), shape=counts.shape
     )
-    sums = by_unit @ present
-    over_units = np.bincount(sums.indices, np.square(sums.data), minlength=counts.shape[1])
+    sums = by_cluster @ present
+    over_clusters = np.bincount(sums.indices, np.square(sums.data), minlength=counts.shape[1])
     over_notes = np.square(errors) @ present
-    return np.maximum(over_units / np.where(over_notes > 0, over_notes, 1), 1)
+    return np.maximum(over_clusters / np.where(over_notes > 0, over_notes, 1), 1)

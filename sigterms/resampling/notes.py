@@ -52,7 +52,7 @@ def study_notes(
         "vocab": vocab,
         "notices": [],
     }
-    cases = Cases(training.truth, training.units, encode_notes, classes[place])
+    cases = Cases(training.truth, training.clusters, encode_notes, classes[place])
     return facts | run_study(cases, plan, progress)
 
 

@@ -26,10 +26,10 @@ Encoded = tuple[np.ndarray, np.ndarray, int]
 
 @dataclass(frozen=True)
 class Cases:
-    """What is studied: a table's rows or a corpus's notes. No fold parts one of the ``units``."""
+    """What is studied: a table's rows or a corpus's notes. No fold parts a cluster."""
 
     truth: np.ndarray
-    units: np.ndarray
+    clusters: np.ndarray
     encode: Callable[[list[Split]], Iterable[Encoded]]
     positive: str
 

@@ -7,8 +7,8 @@ import numpy as np
 from sigterms.corpus.splitting import (
     assign_folds,
     choose_test_rows,
+    clusters_per_class,
     number_in_order,
-    units_per_class,
 )
 from sigterms.errors import SigtermsError
 from sigterms.evaluation.metrics import Confusion, Curve, brier_score
@@ -22,8 +22,8 @@ from sigterms.resampling.verdict import Outcomes, judge
 def run_study(cases: Cases, plan: Plan, progress: Progress = silent) -> dict[str, Any]:
     """The figures of each pair and the verdict, as plain JSON values."""
     rows = _sample(cases, plan)
-    truth, units = cases.truth[rows], number_in_order(cases.units[rows])
-    folds = _folds(truth, units, plan, sampled=len(rows) < len(cases.truth))
+    truth, clusters = cases.truth[rows], number_in_order(cases.clusters[rows])
+    folds = _folds(truth, clusters, plan, sampled=len(rows) < len(cases.truth))
     fits = Fits(cases, rows, folds, plan)
     fits.run(progress)
     results, flags, left_out = [], {}, []
@@ -54,23 +54,25 @@ def run_study(cases: Cases, plan: Plan, progress: Progress = silent) -> dict[str
         "seed": plan.seed,
         "results": results,
         "left_out": left_out,
-        **judge(Outcomes(flags, truth, units, folds, plan.weight)),
+        **judge(Outcomes(flags, truth, clusters, folds, plan.weight)),
     }
 
 
 def _sample(cases: Cases, plan: Plan) -> np.ndarray:
-    """All rows, or about ``max_rows`` of them in whole units, with the same share of positives."""
+    """All rows, or about ``max_rows`` of them in whole clusters, with the same prevalence."""
     if not 0 < plan.max_rows < len(cases.truth):
         return np.arange(len(cases.truth))
-    labels, units = cases.truth.astype(int), number_in_order(cases.units)
-    return np.flatnonzero(choose_test_rows(labels, units, plan.max_rows / len(units), plan.seed))
+    labels, clusters = cases.truth.astype(int), number_in_order(cases.clusters)
+    return np.flatnonzero(
+        choose_test_rows(labels, clusters, plan.max_rows / len(clusters), plan.seed)
+    )
 
 
-def _folds(truth: np.ndarray, units: np.ndarray, plan: Plan, sampled: bool) -> np.ndarray:
+def _folds(truth: np.ndarray, clusters: np.ndarray, plan: Plan, sampled: bool) -> np.ndarray:
     labels = truth.astype(int)
-    spread = units_per_class(labels, units, 2)
+    spread = clusters_per_class(labels, clusters, 2)
     if spread.min() >= plan.folds:
-        folds = assign_folds(labels, units, plan.folds, plan.seed)
+        folds = assign_folds(labels, clusters, plan.folds, plan.seed)
         if len(np.unique(2 * folds + labels)) == 2 * plan.folds:
             return folds
     rarer = int(spread.argmin())

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from sigterms.corpus.splitting import link_units
+from sigterms.corpus.splitting import link_clusters
 from sigterms.errors import SigtermsError
 from sigterms.progress import Progress, silent
 from sigterms.reading.columns import name_key
@@ -94,7 +94,7 @@ def read_cases(table: Table, choice: TableChoice) -> tuple[Cases, dict[str, Any]
 
     groups = number_groups(cells[roles["group"]]) if "group" in roles else None
     empty = np.all([np.isnan(feature.values) for feature in features], axis=0)
-    units = link_units(groups, _contents(features, len(kept)), empty)
+    clusters = link_clusters(groups, _contents(features, len(kept)), empty)
     facts = {
         "source": table.path.name,
         "label": roles["label"],
@@ -106,7 +106,7 @@ def read_cases(table: Table, choice: TableChoice) -> tuple[Cases, dict[str, Any]
         "notices": notices,
     }
     encode_all = partial(starmap, partial(encode, features))
-    return Cases(truth, units, encode_all, positive), facts
+    return Cases(truth, clusters, encode_all, positive), facts
 
 
 def _truth(

@@ -19,7 +19,7 @@ class Outcomes:
 
     flags: dict[Pair, np.ndarray]
     truth: np.ndarray
-    units: np.ndarray
+    clusters: np.ndarray
     folds: np.ndarray
     weight: float
 
@@ -35,16 +35,16 @@ class Outcomes:
     def compare(self, pair: Pair, rival: Pair, tried: int) -> dict[str, Any]:
         """The gain in CWA, and the margin that it must exceed as one of ``tried`` gains.
 
-        The standard error is the larger of two: that from which units happened to be in the data,
+        The standard error is the larger of two: that from which clusters are in the data,
         as in McNemar's test, and that between folds, which takes in the luck of training and is
         widened for their overlap (Nadeau and Bengio).
         """
         gains = self.credits(pair) - self.credits(rival)
         by_fold = np.bincount(self.folds, gains)
         count = len(by_fold)
-        between_units = (np.bincount(self.units, gains) ** 2).sum()
+        between_clusters = (np.bincount(self.clusters, gains) ** 2).sum()
         between_folds = (count * by_fold).var(ddof=1) * (1 / count + 1 / (count - 1))
-        margin = -ndtri(FALSE_WINS / tried) * np.sqrt(max(between_units, between_folds))
+        margin = -ndtri(FALSE_WINS / tried) * np.sqrt(max(between_clusters, between_folds))
         return {
             "sampler": pair[0],
             "learner": pair[1],

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from sigterms.corpus.base import Corpus
 from sigterms.corpus.columns import ColumnCache
-from sigterms.corpus.splitting import assign_folds, units_per_class
+from sigterms.corpus.splitting import assign_folds, clusters_per_class
 from sigterms.errors import SigtermsError
 from sigterms.terms.privacy import is_shared
 from sigterms.terms.ranking import Ranking, rank_terms
@@ -55,8 +55,8 @@ class TrainingSet:
         return self.corpus.notes.lengths[self.rows]
 
     @property
-    def units(self) -> np.ndarray:
-        return self.corpus.notes.units[self.rows]
+    def clusters(self) -> np.ndarray:
+        return self.corpus.notes.clusters[self.rows]
 
     @property
     def groups(self) -> np.ndarray | None:
@@ -126,7 +126,7 @@ class TrainingSet:
     @cached_property
     def most_folds(self) -> int:
         """How many folds can each hold notes of the class and of the rest."""
-        return int(units_per_class(self.truth.astype(int), self.units, 2).min())
+        return int(clusters_per_class(self.truth.astype(int), self.clusters, 2).min())
 
     def folds(self, count: int, seed: int = 0) -> list[tuple[Self, np.ndarray]]:
         """For each fold, the notes that are left to train on, and a mask of those held out."""
@@ -135,7 +135,7 @@ class TrainingSet:
                 f"{count} folds need {count} separate training notes or groups of each class, and "
                 f"the rarer class has {most}. Use fewer folds, or add notes."
             )
-        fold_of = assign_folds(self.truth.astype(int), self.units, count, seed)
+        fold_of = assign_folds(self.truth.astype(int), self.clusters, count, seed)
         strata = np.full(len(self.corpus.notes.labels), -1)
         strata[self.rows] = 2 * fold_of + self.truth
         tallies = self.corpus.document_counts(strata, 2 * count)

@@ -36,7 +36,7 @@ def corpus_of(notes, labels, is_test, classes=("0", "1"), groups=None, **info):
         ids=Strings.of(f'nöte "{row}"' for row in rows),
         labels=np.asarray(labels, np.int32),
         groups=groups,
-        units=rows if groups is None else groups,
+        clusters=rows if groups is None else groups,
         is_test=np.asarray(is_test, bool),
         lengths=np.array([len(note) for note in notes], np.int32),
         subgroups={"ward.name": rows % 3, "age": rows % 2},

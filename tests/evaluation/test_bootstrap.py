@@ -27,8 +27,8 @@ def plainly(truth, log_odds):
     }
 
 
-def ours(truth, log_odds, units):
-    samples = Bootstrap(truth, units, 0)
+def ours(truth, log_odds, clusters):
+    samples = Bootstrap(truth, clusters, 0)
     figures = samples.areas(log_odds) | samples.at_cutoff(log_odds > -1, 0.75)
     return summarise(figures | samples.calibration(log_odds))
 
@@ -43,7 +43,7 @@ def plain_bootstrap():
 @pytest.mark.parametrize("pooled", [False, True])
 def test_values_and_intervals_match_a_plain_bootstrap(plain_bootstrap, monkeypatch, pooled):
     if pooled:
-        monkeypatch.setattr(bootstrap, "MOST_UNITS", 700)
+        monkeypatch.setattr(bootstrap, "MOST_CLUSTERS", 700)
         monkeypatch.setattr(bootstrap, "MOST_LEVELS", 30)
     truth, log_odds = sample(1500)
     found = ours(truth, log_odds, np.arange(1500))

@@ -99,13 +99,13 @@ def test_length_and_repetition_tell_where_presence_cannot():
 
 def test_one_patients_word_gets_little_weight():
     counts, lengths, truth = notes(3, size=600)
-    patient, units = np.flatnonzero(truth)[:30], np.arange(600)
+    patient, clusters = np.flatnonzero(truth)[:30], np.arange(600)
     counts[:, 50] = 0
-    counts[patient, 50], units[patient] = 2, patient[0]
-    naive, grouped = (fit(counts, lengths, truth, 6, units=given) for given in (None, units))
+    counts[patient, 50], clusters[patient] = 2, patient[0]
+    naive, grouped = (fit(counts, lengths, truth, 6, clusters=given) for given in (None, clusters))
     assert naive.columns[0] == 50
     assert grouped.weights[grouped.columns == 50].sum() < naive.weights[0] / 10
-    assert design_effects(sparse.csr_array(counts), truth, units)[50] == pytest.approx(30)
+    assert design_effects(sparse.csr_array(counts), truth, clusters)[50] == pytest.approx(30)
 
 
 def test_softened_labels_are_near_those_of_refitting_without_each_note():
@@ -136,9 +136,9 @@ def test_any_small_input_gives_one_finite_model_of_at_most_size(
     random = np.random.default_rng(seed)
     counts = random.poisson(rate, (rows, terms)).astype(np.uint16)
     truth, lengths = np.arange(rows) < random.integers(rows + 1), counts.sum(axis=1, dtype=np.int32)
-    units = random.integers(5, size=rows) if grouped else None
+    clusters = random.integers(5, size=rows) if grouped else None
     with np.errstate(all="raise", under="ignore"):
-        model, again = (fit(counts, lengths, truth, size, units=units) for _ in range(2))
+        model, again = (fit(counts, lengths, truth, size, clusters=clusters) for _ in range(2))
     assert len(set(model.columns)) == len(model.weights) <= min(size, terms)
     assert np.isfinite(scores(model, counts, lengths)).all()
     assert np.array_equal(scores(model, counts, lengths), scores(again, counts, lengths))

@@ -55,9 +55,11 @@ def test_the_broad_model_is_scikit_learns_on_the_documented_values(monkeypatch):
 
 def test_remembering_patients_earns_the_broad_model_no_trust():
     counts, lengths, truth = notes(np.append(np.tile([2.0, -2.0], 5), np.zeros(1490)), size=600)
-    units = np.tile(np.arange(600), 3)
-    repeated = counts[units], lengths[units], truth[units]
-    assert full._sharp_share(*repeated, units) > full._sharp_share(*repeated, np.arange(1800)) + 0.1
+    clusters = np.tile(np.arange(600), 3)
+    repeated = counts[clusters], lengths[clusters], truth[clusters]
+    assert (
+        full._sharp_share(*repeated, clusters) > full._sharp_share(*repeated, np.arange(1800)) + 0.1
+    )
 
 
 @settings(max_examples=40)
@@ -66,9 +68,9 @@ def test_any_small_input_gives_one_finite_model_of_every_column(seed, rows, term
     random = np.random.default_rng(seed)
     counts = sparse.csr_array(random.poisson(rate, (rows, terms)).astype(np.uint8))
     truth, lengths = np.arange(rows) < random.integers(rows + 1), counts.sum(axis=1).astype(int)
-    units = random.integers(12, size=rows)
+    clusters = random.integers(12, size=rows)
     with np.errstate(all="raise", under="ignore"):
-        model, again = (fit_full(counts, lengths, truth, units=units) for _ in range(2))
+        model, again = (fit_full(counts, lengths, truth, clusters=clusters) for _ in range(2))
     assert model.columns.tolist() == list(range(terms))
     assert np.isfinite(model.scores(counts, lengths)).all()
     assert np.array_equal(model.weights, again.weights)

@@ -18,8 +18,8 @@ NOISE = np.random.default_rng(0).poisson(0.1, (600, 2000))
 
 
 def corpus(counts=NOISE, labels=LABELS, groups=None):
-    units = ROWS if groups is None else groups
-    notes = Notes(Strings.of(map(str, ROWS)), labels, groups, units, IS_TEST, counts.sum(axis=1))
+    clusters = ROWS if groups is None else groups
+    notes = Notes(Strings.of(map(str, ROWS)), labels, groups, clusters, IS_TEST, counts.sum(axis=1))
     terms = Strings.of(f"t{column:04}" for column in range(counts.shape[1]))
     return MemoryCorpus(CorpusInfo("f", ["0", "1"], "1"), notes, terms, [sparse.csr_array(counts)])
 

@@ -19,13 +19,13 @@ from sigterms.resampling.study import run_study
 X, Y = make_classification(400, n_features=6, weights=[0.85], class_sep=0.7, random_state=0)
 
 
-def cases(values=X, truth=Y, units=None, seen=None):
+def cases(values=X, truth=Y, clusters=None, seen=None):
     def encode(splits):
         if seen is not None:
             seen.extend(splits)
         return [(values[train], values[test], values.shape[1]) for train, test in splits]
 
-    return Cases(truth == 1, np.arange(len(truth)) if units is None else units, encode, "1")
+    return Cases(truth == 1, np.arange(len(truth)) if clusters is None else clusters, encode, "1")
 
 
 @pytest.mark.parametrize(
@@ -83,20 +83,20 @@ def test_with_shuffled_labels_every_roc_area_is_near_a_half():
     assert study["beat_threshold"] is False
 
 
-def test_a_sample_is_of_whole_units_and_no_unit_is_parted():
-    units, seen, shares = np.arange(len(Y)) // 4, [], []
+def test_a_sample_is_of_whole_clusters_and_no_unit_is_parted():
+    clusters, seen, shares = np.arange(len(Y)) // 4, [], []
     plan = Plan(("threshold", "kmeans"), ("naive_bayes",), max_rows=200)
-    study = run_study(cases(units=units, seen=seen), plan, shares.append)
+    study = run_study(cases(clusters=clusters, seen=seen), plan, shares.append)
     assert (study["sampled"], study["total_rows"]) == (True, 400)
     assert study["rows"] == pytest.approx(200, abs=8)
     assert study["positives"] / study["rows"] == pytest.approx(Y.mean(), abs=0.02)
     for train, test in seen:
-        assert not set(units[train]) & set(units[test])
-        assert set(np.bincount(units[np.r_[train, test]])) == {0, 4}
+        assert not set(clusters[train]) & set(clusters[test])
+        assert set(np.bincount(clusters[np.r_[train, test]])) == {0, 4}
     assert shares == sorted(shares)
     assert shares[-1] == 1
-    assert run_study(cases(units=units), plan) == study
-    assert run_study(cases(units=units), replace(plan, max_rows=0))["rows"] == 400
+    assert run_study(cases(clusters=clusters), plan) == study
+    assert run_study(cases(clusters=clusters), replace(plan, max_rows=0))["rows"] == 400
 
 
 def test_pairs_that_cannot_apply_are_listed(monkeypatch):
@@ -114,7 +114,7 @@ def test_too_few_cases_for_the_folds():
     with pytest.raises(SigtermsError, match=r"has 4 positive cases\. .* --folds 4"):
         run_study(cases(truth=np.arange(400) < 4), Plan())
     with pytest.raises(SigtermsError, match=r"40 positive cases, .* bind into 2\. .*--no-group"):
-        run_study(cases(truth=np.arange(400) < 40, units=np.arange(400) // 20), Plan())
+        run_study(cases(truth=np.arange(400) < 40, clusters=np.arange(400) // 20), Plan())
 
 
 def test_the_smallest_study_runs():

@@ -55,7 +55,7 @@ def test_what_becomes_of_each_column(read, stays):
     assert facts["missing"] == stays[["cost", "sex"]].isna().sum().to_dict()
     assert cases.positive == "sick"
     assert list(cases.truth) == list(stays.label == "sick")
-    assert list(cases.units) == list(pd.factorize(stays.patient_id)[0])
+    assert list(cases.clusters) == list(pd.factorize(stays.patient_id)[0])
 
 
 def test_repeated_rows_stay_together_and_do_not_hide_an_id(read, stays):
@@ -63,7 +63,7 @@ def test_repeated_rows_stay_together_and_do_not_hide_an_id(read, stays):
     copies = [stays[:5], stays[5:10].assign(stay_id=range(500, 505), label="well")]
     cases, facts = read(pd.concat([stays, *copies]))
     assert facts["dropped"] == {"stay_id": "differs in every row"}
-    assert list(cases.units[120:]) == list(cases.units[:10])
+    assert list(cases.clusters[120:]) == list(cases.clusters[:10])
 
 
 def test_an_id_that_may_be_the_patients_must_be_settled(read, stays):

@@ -16,8 +16,8 @@ def outcomes(skills, seed=0, repeats=1):
         pair: np.repeat((random.random(len(TRUTH)) < skill) == TRUTH, repeats)
         for pair, skill in skills.items()
     }
-    truth, units, folds = (np.repeat(each, repeats) for each in (TRUTH, np.arange(1000), FOLDS))
-    return Outcomes(flags, truth, units, folds, 0.75)
+    truth, clusters, folds = (np.repeat(each, repeats) for each in (TRUTH, np.arange(1000), FOLDS))
+    return Outcomes(flags, truth, clusters, folds, 0.75)
 
 
 @pytest.mark.parametrize("repeats", [1, 6])

@@ -75,7 +75,8 @@ def matrix_from(arrays: Arrays) -> sparse.csr_array:
 
 def fact_arrays(corpus: Corpus) -> Arrays:
     notes = corpus.notes
-    arrays = {name: getattr(notes, name) for name in ("labels", "units", "is_test", "lengths")}
+    arrays = {name: getattr(notes, name) for name in ("labels", "is_test", "lengths")}
+    arrays["units"] = notes.clusters
     if notes.groups is not None:
         arrays["groups"] = notes.groups
     for name, strings in (("ids", notes.ids), ("terms", corpus.vocabulary)):
