@@ -22,7 +22,7 @@ from sklearn.metrics import pairwise_distances_argmin_min
 from sklearn.preprocessing import scale
 
 from sigterms import AgglomerativeOverSampler, ClusterResampler, KMeansUnderSampler
-from sigterms.resampling.samplers import SAMPLERS
+from sigterms.samplers.registry import SAMPLERS
 
 TABLES = {
     "thoracic_surgery": ["--label", "Risk1Yr", "--positive", "T"],

@@ -4,7 +4,7 @@ from pathlib import Path
 import sigterms
 
 ORDER = [
-    *("errors", "progress", "parallel", "strings", "writing", "workdir"),
+    *("errors", "progress", "parallel", "strings", "writing", "workdir", "samplers"),
     *("reading", "cohort", "synthetic", "tokens", "corpus", "terms", "engines", "models"),
     *("evaluation", "scoring", "estimators", "resampling", "report", "cli", "__main__", "__init__"),
 ]

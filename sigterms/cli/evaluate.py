@@ -132,7 +132,7 @@ def evaluation_of(corpus: "Corpus", settings: "Settings") -> "Evaluation":
 
     if settings.sampler in (None, "class_weight"):
         return Evaluation(corpus, settings)
-    from sigterms.resampling.samplers import SAMPLERS, resample
+    from sigterms.samplers.registry import SAMPLERS, resample
 
     check_choice("sampler", settings.sampler, SAMPLERS)
     return Evaluation(corpus, settings, partial(resample, settings.sampler, seed=corpus.info.seed))

@@ -1,1 +1,1 @@
-"""Cluster-based resampling (Cohen et al., 2003), and the study that tells whether it helps."""
+"""The study that tells whether resampling helps, on a table or on the indexed notes."""

@@ -11,10 +11,10 @@ from sigterms.errors import SigtermsError
 from sigterms.evaluation.metrics import Curve
 from sigterms.parallel import ordered_map
 from sigterms.progress import Progress
-from sigterms.resampling.base import THREAD_POOLS
 from sigterms.resampling.learners import INAPPLICABLE, LEARNERS, Guess, Task
 from sigterms.resampling.plan import Cases, Pair, Plan
-from sigterms.resampling.samplers import resample
+from sigterms.samplers.base import THREAD_POOLS
+from sigterms.samplers.registry import resample
 
 Held = tuple[int, ...]
 """The folds that a fit does not see, in order."""

@@ -74,12 +74,11 @@ def adaboost(task: Task) -> Guess:
     model = AdaBoostClassifier(n_estimators=STUMPS, random_state=task.seed)
     # Stumps read a column at a time, in float32, and would convert the cases for each of them.
     train = np.asarray(task.train, np.float32, order="F")
-    try:
-        model.fit(train, task.truth, sample_weight=task.weights)
-    except ValueError as error:
-        if "worse than random" not in str(error):
-            raise
-        return _from_risks(np.full(len(task.test), 0.5))  # No stump tells the classes apart.
+    first = DecisionTreeClassifier(max_depth=1, random_state=task.seed)
+    first.fit(train, task.truth, sample_weight=task.weights)
+    if first.score(train, task.truth, task.weights) <= 0.5 + 1e-9:  # AdaBoost would refuse.
+        return _from_risks(np.full(len(task.test), 0.5))
+    model.fit(train, task.truth, sample_weight=task.weights)
     return _from_margins(task, model.decision_function(train), model.decision_function(task.test))
 
 

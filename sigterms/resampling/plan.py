@@ -9,7 +9,7 @@ import numpy as np
 from sigterms.errors import SigtermsError, check_choice
 from sigterms.evaluation.metrics import CWA_WEIGHT
 from sigterms.resampling.learners import INAPPLICABLE, LEARNERS
-from sigterms.resampling.samplers import SAMPLERS
+from sigterms.samplers.registry import SAMPLERS
 
 Pair = tuple[str, str]
 """A sampler and a learner."""

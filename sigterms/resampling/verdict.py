@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from sigterms.resampling.plan import Pair
-from sigterms.resampling.samplers import RESAMPLERS
+from sigterms.samplers.registry import RESAMPLERS
 
 FALSE_WINS = 0.05
 """The most that each of the two claims, overall and by learner, may be made by chance."""

@@ -9,12 +9,12 @@ from sklearn.model_selection import PredefinedSplit, TunedThresholdClassifierCV,
 
 from sigterms import ClusterResampler, SigtermsError, scoring
 from sigterms.corpus.splitting import assign_folds
-from sigterms.resampling import agglomerative
 from sigterms.resampling.fits import Fits, best_cut_off
 from sigterms.resampling.learners import LEARNERS, Task
 from sigterms.resampling.plan import Cases, Plan
-from sigterms.resampling.samplers import SAMPLERS
 from sigterms.resampling.study import run_study
+from sigterms.samplers import agglomerative
+from sigterms.samplers.registry import SAMPLERS
 
 X, Y = make_classification(400, n_features=6, weights=[0.85], class_sep=0.7, random_state=0)
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from sigterms import scoring
-from sigterms.resampling.samplers import RESAMPLERS
 from sigterms.resampling.verdict import Outcomes, judge
+from sigterms.samplers.registry import RESAMPLERS
 
 TRUTH = np.arange(1000) < 100
 FOLDS = np.arange(1000) % 5

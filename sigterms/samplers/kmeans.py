@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.utils import check_random_state
 
 from sigterms.parallel import ordered_map
-from sigterms.resampling.base import (
+from sigterms.samplers.base import (
     THREAD_POOLS,
     CentroidSampler,
     Matrix,

@@ -1,18 +1,18 @@
 """Agglomerative oversampling, then K-means undersampling, so that the classes meet halfway."""
 
 from collections import Counter
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from imblearn.over_sampling.base import BaseOverSampler
 from sklearn.utils import check_random_state
 
-from sigterms.resampling.agglomerative import at_most, centroids
-from sigterms.resampling.base import CentroidSampler, Matrix, assemble, cases_of
-from sigterms.resampling.kmeans import prototypes
+from sigterms.samplers.agglomerative import at_most, centroids
+from sigterms.samplers.base import CentroidSampler, Matrix, assemble, cases_of
+from sigterms.samplers.kmeans import prototypes
 
 
-class ClusterResampler(CentroidSampler):
+class ClusterResampler(CentroidSampler, BaseOverSampler):
     """Enlarge the minority with dendrogram centroids, and cluster the majority down to its size.
 
     With more than two classes, all end at the size of the smallest enlarged one. Each is either
@@ -36,9 +36,6 @@ class ClusterResampler(CentroidSampler):
     >>> ClusterResampler(random_state=0).fit_resample(X, y)[1]
     [1, 1, 1, 1, 1, 0, 0, 0, 0, 0]
     """
-
-    _sampling_type = "over-sampling"
-    _parameter_constraints: ClassVar[dict[str, Any]] = BaseOverSampler._parameter_constraints
 
     def _fit_resample(self, X: Matrix, y: np.ndarray, **params: Any) -> tuple[Matrix, np.ndarray]:
         random = check_random_state(self.random_state)

@@ -38,9 +38,9 @@ def _sampler(name: str, fewest: int, seed: int) -> Any:
     from imblearn.over_sampling import SMOTE, RandomOverSampler
     from imblearn.under_sampling import RandomUnderSampler
 
-    from sigterms.resampling.agglomerative import AgglomerativeOverSampler
-    from sigterms.resampling.combined import ClusterResampler
-    from sigterms.resampling.kmeans import KMeansUnderSampler
+    from sigterms.samplers.agglomerative import AgglomerativeOverSampler
+    from sigterms.samplers.combined import ClusterResampler
+    from sigterms.samplers.kmeans import KMeansUnderSampler
 
     return {
         "random_under": RandomUnderSampler(),

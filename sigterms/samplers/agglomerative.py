@@ -13,7 +13,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import check_random_state
 
 from sigterms.errors import SigtermsError
-from sigterms.resampling.base import (
+from sigterms.samplers.base import (
     CentroidSampler,
     Matrix,
     assemble,

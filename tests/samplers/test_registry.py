@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 from sigterms import SigtermsError
-from sigterms.resampling.samplers import CONTROLS, RESAMPLERS, resample
+from sigterms.samplers.registry import CONTROLS, RESAMPLERS, resample
 
 VALUES = np.random.default_rng(0).poisson(2, (50, 4))
 TRUTH = np.arange(50) < 4

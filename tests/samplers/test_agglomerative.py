@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from sigterms import AgglomerativeOverSampler, ClusterResampler, SigtermsError
-from sigterms.resampling import agglomerative
+from sigterms.samplers import agglomerative
 
 # Both linkages join 0 and 2 first. Then 5 is 3 from the nearer of them and 5 from the farther,
 # and 4 from 9: single linkage adds it to the pair, and complete linkage pairs it with 9.

@@ -5,7 +5,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import pairwise_distances_argmin_min
 
 from sigterms import KMeansUnderSampler
-from sigterms.resampling.kmeans import prototypes
+from sigterms.samplers.kmeans import prototypes
 
 
 @pytest.mark.parametrize("offset", [0, 10**12])
