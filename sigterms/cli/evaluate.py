@@ -109,6 +109,8 @@ def evaluate(
 def _cautions(model: "SavedModel") -> Iterator[str]:
     from sigterms.evaluation.bootstrap import FEWEST_EVENTS
 
+    if outdated := model.tokenizer.outdated():
+        yield outdated
     about = model.about
     rarer = round(about["training_notes"] * min(about["prevalence"], 1 - about["prevalence"]))
     if rarer < FEWEST_EVENTS:

@@ -49,6 +49,8 @@ def predict(
     check_out(out, folder, text or saved.columns["text"], [file, model or folder.model])
     if saved.about.get("synthetic"):
         say(SYNTHETIC_MODEL)
+    if outdated := saved.tokenizer.outdated():
+        say(outdated)
     choice = ColumnChoice(text=text, id=id, encoding=encoding)
     notes = read_new_notes(file, choice, say, saved.columns)
     with whole_file(out) if out else nullcontext(sys.stdout.buffer) as stream:

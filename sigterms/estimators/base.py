@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from sigterms.corpus.base import MemoryCorpus
 from sigterms.estimators.inputs import check_count, corpus_of
 from sigterms.tokens.batches import batches_of
-from sigterms.tokens.counting import TermCounter
+from sigterms.tokens.counter import TermCounter
 from sigterms.tokens.settings import TokenizerSettings
 
 Names = Iterable[str] | None
@@ -45,7 +45,7 @@ class TermEstimator(BaseEstimator):
             c: place for place, c in enumerate(dict.fromkeys(np.concatenate(columns).tolist()))
         }
         self.terms_ = corpus.vocabulary.take(np.array(list(places), int))
-        self._counter = TermCounter(self.terms_, TokenizerSettings(**corpus.info.tokenizer))
+        self._counter = TermCounter(self.terms_, TokenizerSettings.from_json(corpus.info.tokenizer))
         return [np.array([places[c] for c in own.tolist()], int) for own in columns]
 
     def _count(self, X: Any) -> tuple[sparse.csr_array, np.ndarray]:

@@ -107,7 +107,7 @@ class Trials:
             name=spec.name,
             positive=positive,
             negative=classes[1 - place] if len(classes) == 2 else f"not {positive}",
-            tokenizer=TokenizerSettings(**info.tokenizer),
+            tokenizer=TokenizerSettings.from_json(info.tokenizer),
             terms=training.corpus.vocabulary.take(model.columns),
             linear=model,
             calibration=calibration,

@@ -92,13 +92,14 @@ def load_model(path: Path | str) -> SavedModel:
     if (place := _misfit(content, _SHAPE)) is not None:
         raise _damaged(path, f"{place.lstrip('.')} is missing or wrong")
     known = {key: content[key] for key in _SHAPE}
-    for part in "columns", "tokenizer", "weighting", "calibration":
+    for part in "columns", "weighting", "calibration":
         known[part] = {key: known[part][key] for key in _SHAPE[part]}  # type: ignore[attr-defined]
     terms = [row["term"] for row in known["terms"]]
     weights, scales = (
         np.array([row[k] for row in known["terms"]], float) for k in ("weight", "scale")
     )
-    weighting, tokenizer = Weighting(**known["weighting"]), TokenizerSettings(**known["tokenizer"])
+    weighting = Weighting(**known["weighting"])
+    tokenizer = TokenizerSettings.from_json(known["tokenizer"])
     for cause, holds in {
         "a term is repeated": len(set(terms)) == len(terms),
         "a term is not one that the tokeniser gives": all(is_term(t, tokenizer) for t in terms),

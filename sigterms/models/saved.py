@@ -13,7 +13,7 @@ from sigterms.models.calibration import Calibration
 from sigterms.models.catalog import score_counts
 from sigterms.models.linear import LinearModel
 from sigterms.tokens.batches import batches_of
-from sigterms.tokens.counting import TermCounter
+from sigterms.tokens.counter import TermCounter
 from sigterms.tokens.settings import TokenizerSettings
 
 BASE = "(base)"

@@ -8,12 +8,31 @@ further, so an accent costs its own word and not its batch.
 import numpy as np
 
 from sigterms.strings import Strings
-from sigterms.tokens.lexicon import GAP, STOP, UNKNOWN, Lexicon
+from sigterms.tokens.batches import from_python
+from sigterms.tokens.lexicon import FIRST_WORD, GAP, STOP, UNKNOWN, Lexicon
+from sigterms.tokens.settings import TokenizerSettings
 from sigterms.tokens.spans import PADDING, lines, ranges
 from sigterms.tokens.unicode import split_stretches
 
 LONGEST_MARKER = 200
 _ZEROS = np.zeros(PADDING, np.uint8)
+
+
+def tokenise(
+    texts: Strings, lexicon: Lexicon, settings: TokenizerSettings, sections: set[str]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The number of each token, the bounds of each text's tokens, and each text's length.
+
+    The named sections that the texts have are added to ``sections``.
+    """
+    if settings.keep_sections or settings.drop_sections:
+        from sigterms.tokens.sections import select_sections
+
+        selected = [select_sections(text, settings, sections) for text in texts]
+        (texts,) = from_python(selected, batch_bytes=1 << 62)
+    numbers, bounds = number_words(texts, lexicon, punctuation=settings.in_context)
+    others = np.searchsorted(np.flatnonzero(numbers < FIRST_WORD), bounds)
+    return numbers, bounds, np.diff(bounds - others).astype(np.int32)
 
 
 def number_words(

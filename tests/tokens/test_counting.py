@@ -12,7 +12,8 @@ from scipy import sparse
 
 from sigterms import SigtermsError
 from sigterms.tokens import batches, counting
-from sigterms.tokens.counting import TermCounter, count_terms
+from sigterms.tokens.counter import TermCounter
+from sigterms.tokens.counting import count_terms
 from sigterms.tokens.settings import TokenizerSettings
 from tests import plain
 
