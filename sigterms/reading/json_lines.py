@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.json
 
 from sigterms.errors import SigtermsError
-from sigterms.reading.arrays import strings, whole
+from sigterms.reading.arrays import whole
 from sigterms.reading.source import MAX_ROW_BYTES, TOO_LONG, Block, Piece, Source, last_line_end
-from sigterms.reading.spelling import spell, spell_column
+from sigterms.reading.spelling import spell_column, spell_values
 
 SAMPLE_LINES = 1000
 _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
@@ -48,7 +48,7 @@ class JsonLines:
             else:
                 lines = self._lines(block, row)
                 records, count = self._records(lines, row), len(lines)
-                columns = [_column(list(records.values()), key) for key in keys]
+                columns = [spell_values(r.get(key) for r in records.values()) for key in keys]
                 yield Piece(columns, np.array(list(records), np.int64), block.done)
             row += count
 
@@ -88,8 +88,3 @@ class JsonLines:
                     "truncated, or is not JSON Lines. Export it with one object on each line."
                 )
         return records
-
-
-def _column(records: list[dict[str, Any]], key: str) -> pa.StringArray:
-    # JSON can spell half of a surrogate pair, which UTF-8 cannot.
-    return strings(spell(record.get(key)).encode(errors="replace").decode() for record in records)

@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Iterable
+from datetime import UTC, datetime
 
 import numpy as np
 import pyarrow as pa
@@ -15,31 +17,57 @@ _EXACT = 2**53  # Whole numbers up to here survive in a float.
 def spell(value: object) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, np.number | np.bool_ | np.ndarray | set | frozenset):
+        value = _plain(value)
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, float) and value.is_integer() and abs(value) <= _EXACT:
         return str(int(value))
-    if isinstance(value, bool | list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return str(value)
+    if isinstance(value, bool | list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=_plain)
+    if isinstance(value, datetime):
+        moment = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
+        return str(moment).removesuffix(" 00:00:00")
+    return value.decode() if isinstance(value, bytes) else str(value)
+
+
+def _plain(value: object) -> object:
+    """The nearest thing that JSON has."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return sorted(value, key=str) if isinstance(value, set | frozenset) else str(value)
+
+
+def spell_values(values: Iterable[object]) -> pa.StringArray:
+    # Python and JSON can hold half of a surrogate pair, which UTF-8 cannot.
+    return strings(spell(value).encode(errors="replace").decode() for value in values)
 
 
 def spell_column(values: pa.Array) -> pa.StringArray:
     """``spell`` for a whole column."""
-    if pa.types.is_dictionary(values.type):
-        values = values.dictionary_decode()
-    if pa.types.is_nested(values.type) or isinstance(values.type, pa.BaseExtensionType):
-        return strings(map(spell, values.to_pylist()))
-    if pa.types.is_timestamp(values.type) and values.type.tz:
+    kind = values.type
+    if pa.types.is_dictionary(kind):
+        text = spell_column(values.dictionary).take(values.indices)
+    elif pa.types.is_floating(kind):
+        text = _spell_floats(values)
+    elif pa.types.is_timestamp(kind):
         # Arrow holds these in UTC. Local times need a database of zones, which Windows lacks.
-        values = values.cast(pa.timestamp(values.type.unit))
-    text = values.cast(pa.string())
-    empty = strings([""])[0]
-    if pa.types.is_floating(values.type):
-        # A column of ids turns to floats at its first blank, and must not read 1.2e+10.
-        zero = to_arrow(np.zeros(1))[0]
-        numbers = to_numpy(pc.coalesce(values.cast(pa.float64()), zero))
-        exact = (numbers == np.floor(numbers)) & (abs(numbers) <= _EXACT)
-        integers = to_arrow(np.where(exact, numbers, 0).astype(np.int64)).cast(pa.string())
-        text = pc.if_else(pc.is_nan(values), empty, pc.if_else(to_arrow(exact), integers, text))
-    return pc.coalesce(text, empty) if text.null_count else text
+        text = values.cast(pa.timestamp(kind.unit)).cast(pa.string())
+        text = pc.replace_substring_regex(text, r"( 00:00:00)?(\.0+)?$", "", max_replacements=1)
+    elif pa.types.is_large_string(kind):
+        text = pa.concat_arrays([values]).cast(pa.string())  # A slice may start beyond 2 GB.
+    elif kind.num_fields or isinstance(kind, pa.BaseExtensionType) or pa.types.is_interval(kind):
+        text = spell_values(values.to_pylist())
+    else:
+        text = values.cast(pa.string())
+    return pc.coalesce(text, strings([""])[0]) if text.null_count else text
+
+
+def _spell_floats(values: pa.Array) -> pa.StringArray:
+    """A column of ids turns to floats at its first blank, and must not read 1.2e+10."""
+    zero = to_arrow(np.zeros(1))[0]
+    numbers = to_numpy(pc.coalesce(values.cast(pa.float64()), zero))
+    exact = (numbers == np.floor(numbers)) & (abs(numbers) <= _EXACT)
+    integers = to_arrow(np.where(exact, numbers, 0).astype(np.int64)).cast(pa.string())
+    text = pc.if_else(to_arrow(exact), integers, values.cast(pa.string()))
+    return pc.if_else(pc.is_nan(values), strings([""])[0], text)

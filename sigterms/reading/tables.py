@@ -1,9 +1,12 @@
-"""Any table file, as a stream of batches of text."""
+"""Any table, from a file or from a program, as a stream of batches of text."""
 
+import os
 import re
+import sys
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,10 +24,16 @@ _OTHER_ARCHIVES = re.compile(rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|%P
 
 
 class Table:
-    """Records under a header. ``names`` are the columns that have a name, trimmed."""
+    """Records under a header. ``names`` are the columns that have a name, trimmed.
 
-    def __init__(self, path: Path, content: Format) -> None:
-        self.path = path
+    ``name`` is what messages call the table, and ``unit`` what they call a record. ``size`` weighs
+    it against other tables in a progress bar: a file's bytes, or else 1.
+    """
+
+    def __init__(self, name: Path | str, content: Format, unit: str = "row") -> None:
+        self.name, self._unit = str(name), unit
+        self.path = Path(name)
+        self.size = max(name.stat().st_size, 1) if isinstance(name, Path) and name.exists() else 1
         self._content = content
         self._header = [name.replace("\ufeff", "").strip() for name in content.header]
         self.names = [name for name in self._header if name]
@@ -35,16 +44,16 @@ class Table:
     @property
     def notices(self) -> list[str]:
         """What was skipped, for the user to see. Complete once the batches have been read."""
-        return [f"{self.path}: {notice}." for notice in dict.fromkeys(self._content.notices)]
+        return [f"{self.name}: {notice}." for notice in dict.fromkeys(self._content.notices)]
 
     def find(self, wanted: str | Sequence[str], option: str = "") -> str:
         """The name of a column that must be there. See ``columns.find_column``."""
-        return find_column(self.names, wanted, self.path, option)
+        return find_column(self.names, wanted, self.name, option)
 
     def where(self, record: int) -> str:
         """The file and spreadsheet row of a record that has been read. Records count from 0."""
         shift = self._shifts[bisect_right(self._starts, record) - 1]
-        return f"{self.path}, row {record + shift:,}"
+        return f"{self.name}, {self._unit} {record + shift:,}"
 
     def batches(
         self, columns: Sequence[str], progress: Progress = silent
@@ -71,7 +80,7 @@ class Table:
             parts = [batch[name] for batch in batches]
             if sum(part.nbytes for part in parts) > MAX_COLUMN_BYTES:
                 raise SigtermsError(
-                    f"{self.path}: the column {name!r} is over the limit of 2 GB for a table that "
+                    f"{self.name}: the column {name!r} is over the limit of 2 GB for a table that "
                     "is read whole. Remove the column, or use fewer rows."
                 )
             cells[name] = whole(pa.chunked_array(parts, pa.string()))
@@ -81,7 +90,7 @@ class Table:
         name = self.find(name)
         if sum(name_key(other) == name_key(name) for other in self.names) > 1:
             raise SigtermsError(
-                f"{self.path} has more than one column named {name!r}. Rename or remove one."
+                f"{self.name} has more than one column named {name!r}. Rename or remove one."
             )
         return self._header.index(name)
 
@@ -98,17 +107,34 @@ class Table:
                 raise SigtermsError(f"{self.where(first + over[0])} {TOO_LONG}. Shorten it.")
 
 
-def open_table(
-    path: Path | str, *, encoding: str | None = None, expect: Sequence[str] = ()
-) -> Table:
-    """Open CSV, TSV, JSON Lines, Parquet or xlsx, plain or gzipped, known by its content.
+def open_table(source: Any, *, encoding: str | None = None, expect: Sequence[str] = ()) -> Table:
+    """Open a path, a pandas frame, a dict of columns or an Arrow stream. A table is left as it is.
 
+    A file is CSV, TSV, JSON, Parquet or xlsx, plain or gzipped, and is known by its content.
     ``expect`` holds likely column names, which help to find the header under a title.
     """
-    source = Source(Path(path), encoding)
-    content = _format(source, expect)
-    content.notices[:0] = source.notices
-    return Table(source.path, content)
+    if isinstance(source, Table):
+        return source
+    if isinstance(source, str | os.PathLike):
+        file = Source(Path(source), encoding)
+        content = _format(file, expect)
+        content.notices[:0] = file.notices
+        return Table(file.path, content)
+    from sigterms.reading.frames import ArrowStream, PandasFrame
+
+    name = f"the {type(source).__name__}"
+    if isinstance(source, Mapping):
+        import pandas as pd
+
+        source = pd.DataFrame(source)
+    if "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
+        return Table(name, PandasFrame(source))
+    if hasattr(source, "__arrow_c_stream__"):
+        return Table(name, ArrowStream(source, name))
+    raise SigtermsError(
+        f"Cannot read {name} as a table. Give a path, a pandas or polars DataFrame, or any other "
+        "Arrow stream."
+    )
 
 
 def _format(source: Source, expect: Sequence[str]) -> Format:
