@@ -12,10 +12,12 @@ from sigterms.strings import Strings
 class Notes:
     """One entry for each note, in the order of the input.
 
-    ``labels`` index the corpus's classes, and ``subgroups`` its subgroups' levels. ``groups``
-    number the patients, where they are known; the patients' own ids are never stored. ``clusters``
-    number the sets of notes that no split may part: those linked by a group or by the same text.
-    ``numbers`` are the kept columns of numbers, with NaN for a blank.
+    ``labels`` index the corpus's classes, and ``subgroups`` its subgroups' levels. ``numbers`` are
+    the kept columns of numbers, with NaN for a blank.
+
+    ``groups`` number the patients, whose own ids are never stored. A note whose id was blank has a
+    number to itself, and is marked in ``blank_group``. ``clusters`` number the sets of notes that
+    count as one piece of evidence: those linked by a group or by the same text.
     """
 
     ids: Strings
@@ -26,6 +28,14 @@ class Notes:
     lengths: np.ndarray
     subgroups: dict[str, np.ndarray] = field(default_factory=dict)
     numbers: dict[str, np.ndarray] = field(default_factory=dict)
+    blank_group: np.ndarray | None = None
+    linked: np.ndarray | None = None
+    """``fold_groups``, where they differ from ``clusters``."""
+
+    @property
+    def fold_groups(self) -> np.ndarray:
+        """The sets that no fold may part: ``clusters``, with boilerplate left to its patients."""
+        return self.clusters if self.linked is None else self.linked
 
 
 @dataclass(frozen=True)

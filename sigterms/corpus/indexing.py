@@ -49,10 +49,12 @@ def read_corpus(
         sides.clusters[kept],
         sides.is_test[kept],
         counted.lengths[kept],
-        {name: codes[kept] for name, (_, codes) in facts.subgroups.items()},
+        {name: codes[kept] for name, codes in facts.kept.codes.items()},
+        {name: values[kept] for name, values in facts.kept.numbers.items()},
+        None if facts.blank_group is None else facts.blank_group[kept],
     )
-    levels = {name: levels for name, (levels, _) in facts.subgroups.items()}
-    settings = [facts.classes, tokenizer.as_json(), split.seed, synthetic, levels]
+    levels = facts.kept.levels
+    settings = [facts.classes, tokenizer.as_json(), split.seed, synthetic, levels, *notes.numbers]
     info = CorpusInfo(
         fingerprint=_fingerprint(notes, digests[kept], settings),
         classes=facts.classes,
@@ -69,6 +71,7 @@ def read_corpus(
         "split": sides.summary,
         "near_copies": len(copies),
         "notes_without_words": int((notes.lengths == 0).sum()),
+        "not_stored": facts.kept.refused,
         "notices": facts.notices,
     }
     corpus.info = replace(info, source=source | found)
@@ -87,6 +90,6 @@ def _positive(facts: NoteFacts, is_test: np.ndarray) -> str | None:
 def _fingerprint(notes: Notes, digests: np.ndarray, settings: list[Any]) -> str:
     digest = xxhash.xxh3_64(json.dumps(settings).encode())
     facts = digests, notes.ids.data, notes.labels, notes.groups, notes.is_test
-    for array in *facts, *notes.subgroups.values():
+    for array in *facts, *notes.subgroups.values(), *notes.numbers.values():
         digest.update(b"none" if array is None else np.ascontiguousarray(array).data)
     return digest.hexdigest()

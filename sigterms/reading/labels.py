@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 MAX_CLASSES = 1000
 SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
-MISSING = frozenset({"", "na", "n/a", "nan", "null", "?", "\\n", *SPREADSHEET_ERRORS})
+MISSING = frozenset({"", "na", "n/a", "nan", "null", "<na>", "?", "\\n", *SPREADSHEET_ERRORS})
 _WHOLE = r"([.,]0+)?(e[+-]?0+)?"
 NO, YES = rf"0{_WHOLE}|no|false", rf"1{_WHOLE}|yes|true"
 _BINARY = {"0": re.compile(NO), "1": re.compile(YES)}
@@ -40,6 +40,12 @@ def label_key(label: str) -> str:
     return _tidy(label, "NFKC").casefold()
 
 
+def level_key(level: str) -> str:
+    """What the spellings of a category have in common. Empty for a blank, ``NA`` or ``unknown``."""
+    key = label_key(level)
+    return "" if key in MISSING or key in (".", "unknown") else key
+
+
 def as_binary(label: str) -> str | None:
     """``"1"`` or ``"0"``, if the label is a way to say yes or no."""
     key = label_key(label)
@@ -56,7 +62,9 @@ def _digit(label: str) -> str | None:
     return as_binary(label) or _INITIALS.get(label_key(label))
 
 
-def read_levels(values: pa.Array) -> tuple[list[str], np.ndarray]:
+def read_levels(
+    values: pa.Array, is_missing: Callable[[str], bool] = MISSING.__contains__
+) -> tuple[list[str], np.ndarray]:
     """Sorted categories, each in its commonest spelling, and each value's, with -1 for missing."""
     from sigterms.reading.arrays import distinct
 
@@ -68,7 +76,7 @@ def read_levels(values: pa.Array) -> tuple[list[str], np.ndarray]:
         counts[spelling] += count
     names: dict[str, str] = {}
     for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling)):
-        if (key := label_key(spelling)) not in MISSING:
+        if not is_missing(key := label_key(spelling)):
             names.setdefault(key, spelling)
     return _recode([names.get(key) for key in keys], places)
 

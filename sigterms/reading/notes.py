@@ -22,8 +22,8 @@ from sigterms.reading.labels import (
     read_labels,
     read_levels,
 )
-from sigterms.reading.roles import PATIENT_NAMES, ColumnChoice, find_roles, find_subgroups
-from sigterms.reading.subgroups import MAX_LEVELS, read_subgroups
+from sigterms.reading.roles import PATIENT_NAMES, ColumnChoice, find_kept, find_roles
+from sigterms.reading.subgroups import KeptColumns
 from sigterms.reading.tables import open_table
 from sigterms.strings import Strings
 
@@ -39,9 +39,10 @@ class NoteFacts:
     labels: np.ndarray
     positive: str | None
     groups: np.ndarray | None
+    blank_group: np.ndarray | None
     is_test: np.ndarray | None
     dates: np.ndarray | None
-    subgroups: dict[str, tuple[list[str], np.ndarray]]
+    kept: KeptColumns
     notices: list[str]
 
 
@@ -58,7 +59,7 @@ class NoteFiles:
         self._roles = [find_roles(table, choice) for table in self._tables]
         self._check_files_agree()
         self.columns = self._roles[0]
-        self._subgroups = find_subgroups(self._tables, choice, self.columns)
+        self._subgroups = find_kept(self._tables, choice, self.columns)
         self._suspects = self._possible_groups()
         others = self._subgroups + self._suspects
         self._roles = [
@@ -112,9 +113,12 @@ class NoteFiles:
             labels=labels.codes,
             positive=labels.positive,
             groups=groups,
+            blank_group=None
+            if groups is None
+            else identifiers.is_missing(pc.utf8_trim_whitespace(self._column("group"))),
             is_test=self._sides() if "split" in self.columns else None,
             dates=self._dates() if "date" in self.columns else None,
-            subgroups=self._levels(notices),
+            kept=self._kept_columns(notices),
             notices=notices,
         )
 
@@ -237,18 +241,11 @@ class NoteFiles:
             )
         return dates
 
-    def _levels(self, notices: list[str]) -> dict[str, tuple[list[str], np.ndarray]]:
-        subgroups = {}
-        asked = set(map(name_key, self._choice.keep))
+    def _kept_columns(self, notices: list[str]) -> KeptColumns:
+        kept, asked = KeptColumns(), set(map(name_key, self._choice.keep))
         for name in self._subgroups:
-            if found := read_subgroups(self._column(f"column {name}")):
-                subgroups[name] = found
-                continue
-            cause = f"The column {name!r} has over {MAX_LEVELS} different values"
-            if name_key(name) in asked:
-                raise SigtermsError(
-                    f"{cause}: too many for subgroups, and they could identify someone. "
-                    "Put them in bands, or take the column out of --keep-columns."
-                )
-            notices.append(f"{cause}, and is not kept as subgroups.")
-        return subgroups
+            kept.add(
+                name, self._column(f"column {name}"), self._where_kept, name_key(name) in asked
+            )
+        notices += [f"Not stored: {name}. {cause}" for name, cause in kept.refused.items()]
+        return kept

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from sigterms.errors import SigtermsError
 from sigterms.reading.columns import first_column, name_key
+from sigterms.reading.subgroups import USUAL_NUMBERS, USUAL_SUBGROUPS
 from sigterms.reading.tables import Table
 
 PATIENT_NAMES = ("subject_id", "patient_id", "pat_id", "patient", "patient_nbr", "mrn")
@@ -15,7 +16,6 @@ USUAL_NAMES = {
     "split": (),
     "date": (),
 }
-USUAL_SUBGROUPS = ("sex", "age_band", "admission_type")
 _OPTIONS = {role: f"--{role}" for role in USUAL_NAMES} | {"date": "--split-by-date"}
 
 
@@ -32,6 +32,7 @@ class ColumnChoice:
     date: str | None = None
     date_order: str | None = None
     keep: tuple[str, ...] = ()
+    keep_if_usable: tuple[str, ...] = ()
     encoding: str | None = None
     drop_unlabelled: bool = False
 
@@ -71,17 +72,17 @@ def find_roles(
     return {role: found[role] for role in roles if role in found}
 
 
-def find_subgroups(tables: list[Table], choice: ColumnChoice, roles: dict[str, str]) -> list[str]:
+def find_kept(tables: list[Table], choice: ColumnChoice, roles: dict[str, str]) -> list[str]:
     """The columns that the user asked to keep, and the usual ones that every file has."""
     kept = {name_key(name): tables[0].find(name, "--keep-columns") for name in choice.keep}
     for role in ("text", "id", "group"):
         if roles.get(role) in kept.values():
             raise SigtermsError(
-                f"The column {roles[role]!r} is the {role}, which is never stored as a subgroup. "
+                f"The column {roles[role]!r} is the {role}, which is never stored. "
                 "Take it out of --keep-columns."
             )
     used = set(map(name_key, roles.values()))
-    for name in USUAL_SUBGROUPS:
+    for name in *USUAL_SUBGROUPS, *USUAL_NUMBERS, *choice.keep_if_usable:
         if name_key(name) not in used and all(first_column(t.names, [name]) for t in tables):
             kept.setdefault(name_key(name), name)
     return list(kept.values())

@@ -1,19 +1,60 @@
-"""Columns of a few categories, such as sex, by which results can be broken down."""
+"""Columns that are stored beside the notes: categories such as sex, and numbers such as age."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 
-from sigterms.reading.labels import label_key, read_levels
+from sigterms.errors import SigtermsError
+from sigterms.reading.labels import label_key, level_key, read_levels
+from sigterms.reading.numerals import read_numbers
 
+USUAL_SUBGROUPS = ("sex", "age_band", "admission_type")
+USUAL_NUMBERS = ("age", "length_of_stay", "prior_admissions")
 MAX_LEVELS = 100
 UNKNOWN = "unknown"
+
+
+@dataclass
+class KeptColumns:
+    """``codes`` index ``levels``. ``refused`` says why a column that nobody asked for is absent."""
+
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    codes: dict[str, np.ndarray] = field(default_factory=dict)
+    numbers: dict[str, np.ndarray] = field(default_factory=dict)
+    refused: dict[str, str] = field(default_factory=dict)
+
+    def add(self, name: str, cells: pa.Array, where: Callable[[int], str], asked: bool) -> None:
+        """Keep a column as numbers, as subgroups, or as both if it holds a few numbers."""
+        usual = None if asked else name
+        try:
+            numbers = None if usual in USUAL_SUBGROUPS else read_numbers(cells, name, where)
+            subgroups = None if usual in USUAL_NUMBERS else read_subgroups(cells)
+            if numbers is None and subgroups is None:
+                raise SigtermsError(
+                    f"The column {name!r} does not hold numbers. --keep-columns stores categories."
+                    if usual in USUAL_NUMBERS
+                    else f"The column {name!r} has over {MAX_LEVELS} different values: too many "
+                    "for subgroups, and they could identify someone. Put them in bands"
+                    + (", or take the column out of --keep-columns." if asked else ".")
+                )
+        except SigtermsError as error:
+            if asked:
+                raise
+            self.refused[name] = str(error)
+            return
+        if numbers is not None:
+            self.numbers[name] = numbers
+        if subgroups is not None:
+            self.levels[name], self.codes[name] = subgroups
 
 
 def read_subgroups(values: pa.Array) -> tuple[list[str], np.ndarray] | None:
     """The categories and each value's, with blanks as "unknown". None if there are too many."""
     if len(values.unique()) > 20 * MAX_LEVELS:  # Too many to be spellings of a few.
         return None
-    levels, codes = read_levels(values)
+    levels, codes = read_levels(values, lambda key: key != UNKNOWN and not level_key(key))
     if len(levels) > MAX_LEVELS:
         return None
     if (codes >= 0).all():

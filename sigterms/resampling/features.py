@@ -14,7 +14,7 @@ from sigterms.corpus.splitting import number_in_order
 from sigterms.errors import SigtermsError
 from sigterms.reading.arrays import matches
 from sigterms.reading.labels import read_labels
-from sigterms.resampling.numerals import LARGEST, MARKS, Numerals
+from sigterms.reading.numerals import LARGEST, MARKS, Numerals
 from sigterms.resampling.plan import Encoded
 
 MAX_LEVELS = 30

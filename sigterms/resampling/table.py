@@ -18,10 +18,10 @@ from sigterms.progress import Progress, silent
 from sigterms.reading.columns import name_key
 from sigterms.reading.identifiers import named_like_identifier, number_groups, tidy_ids
 from sigterms.reading.labels import MAX_CLASSES, find_class, read_labels
+from sigterms.reading.numerals import MARKS
 from sigterms.reading.roles import ColumnChoice, find_roles
 from sigterms.reading.tables import Table, open_table
 from sigterms.resampling.features import MAX_LEVELS, Feature, Parser, encode
-from sigterms.resampling.numerals import MARKS
 from sigterms.resampling.plan import Cases, Plan
 from sigterms.resampling.study import run_study
 

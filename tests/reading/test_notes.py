@@ -36,7 +36,7 @@ def test_columns_are_found_by_their_usual_names(read):
     assert list(facts.ids) == ["7", "8", "9", "10"]
     assert (facts.classes, facts.labels.tolist(), facts.positive) == (["0", "1"], [0, 1, 0, 0], "1")
     assert facts.groups.tolist() == [0, 0, 1, 2]
-    levels, codes = facts.subgroups["sex"]
+    levels, codes = facts.kept.levels["sex"], facts.kept.codes["sex"]
     assert (levels, codes.tolist()) == (["F", "unknown"], [0, 1, 0, 0])
 
 
@@ -56,7 +56,7 @@ def test_split_dates_and_kept_columns(read):
     )  # fmt: skip
     assert facts.is_test.tolist() == [False, True]
     assert facts.dates.astype(str).tolist() == ["2024-01-02T00:00:00", "2024-03-01T00:00:00"]
-    assert facts.subgroups["Ward"][0] == ["A", "B"]
+    assert facts.kept.levels["Ward"] == ["A", "B"]
 
 
 def test_a_column_that_may_be_the_patient_needs_an_answer(read):
@@ -68,7 +68,7 @@ def test_a_column_that_may_be_the_patient_needs_an_answer(read):
     assert read("text,label,row_id,valid/a,1,1,y/b,0,2,y/c,0,3,n").groups is None
 
 
-MANY = "text,label,n/" + "/".join(f"a,{n % 2},{n}" for n in range(1001))
+MANY = "text,label,n/" + "/".join(f"a,{n % 2},w{n}" for n in range(1001))
 
 
 @pytest.mark.parametrize(
