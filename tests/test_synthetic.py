@@ -6,11 +6,12 @@ import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import SelectKBest, chi2
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from sigterms import SigtermsError, make_notes
-from sigterms.synthetic import write_notes
+from sigterms.synthetic import TEMPLATE_CHANGE, write_export, write_notes
 
 
 @pytest.fixture(scope="module")
@@ -63,3 +64,22 @@ def test_the_signal_is_weak_and_points_both_ways(notes):
 def test_the_file_holds_the_same_notes(tmp_path):
     write_notes(tmp_path / "notes.csv", 40)
     assert pd.read_csv(tmp_path / "notes.csv").to_dict("list") == make_notes(40)
+
+
+def test_the_export_has_a_score_that_overlaps_its_notes_and_a_change_of_template(tmp_path):
+    truth = pd.DataFrame(write_export(tmp_path, 3000))
+    assert set(truth.site) == {"North", "South"}
+    assert set(truth.discharge_date.str[:4]) == {"2022", "2023", "2024"}
+    scored = truth.dropna(subset="lace")
+    assert 0.6 < roc_auc_score(scored.readmit, scored.lace) < 0.7
+    assert scored.lace[scored.text.str.contains("cirrhosis")].mean() > scored.lace.mean() + 0.5
+    has_form = truth.text.str.contains("\nDialysis: ")
+    assert has_form.equals(truth.discharge_date >= TEMPLATE_CHANGE)
+
+
+def test_an_export_never_replaces_a_real_one(tmp_path):
+    assert write_export(tmp_path, 20) == write_export(tmp_path, 20)
+    (tmp_path / "notes.csv").write_text("stay_id,text\n1,Mine.\n")
+    with pytest.raises(SigtermsError, match="another folder"):
+        write_export(tmp_path, 20)
+    assert "Mine." in (tmp_path / "notes.csv").read_text()

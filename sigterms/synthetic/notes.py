@@ -127,7 +127,7 @@ def make_notes(notes: int = 6000, seed: int = 0) -> dict[str, list[Any]]:
         "text": ["".join(map(str, row)) for row in zip(*columns, strict=True)],
         "readmit": readmit.astype(int).tolist(),
         "sex": np.where(female, "F", "M").tolist(),
-        "age_band": AGE_BANDS[np.searchsorted([45, 65, 80], ages, side="right")].tolist(),
+        "age_band": age_bands(ages).tolist(),
         "admission_type": kinds.tolist(),
     }
 
@@ -136,6 +136,10 @@ def write_notes(path: Path, notes: int = 6000, seed: int = 0) -> None:
     """Save ``make_notes`` as a CSV file that ``sigterms index`` reads with no flags."""
     columns = make_notes(notes, seed)
     write_text(Path(path), csv_text([list(columns), *zip(*columns.values(), strict=True)]))
+
+
+def age_bands(ages: np.ndarray | int) -> np.ndarray:
+    return AGE_BANDS[np.searchsorted([45, 65, 80], ages, side="right")]
 
 
 def _effects(findings: Sequence[Finding]) -> np.ndarray:
