@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from sigterms.corpus.base import Corpus, MemoryCorpus
+from sigterms.corpus.base import Corpus
+from sigterms.errors import SigtermsError
 from sigterms.progress import Progress, silent
 from sigterms.terms.ranking import Ranking
 
@@ -20,8 +21,8 @@ class Engine(ABC):
         """Refuse, before any note is tokenised, a corpus that this engine must not store."""
 
     @abstractmethod
-    def store(self, corpus: MemoryCorpus, progress: Progress = silent) -> None:
-        """Replace the stored corpus. After any failure the earlier one still opens."""
+    def store(self, corpus: Corpus, progress: Progress = silent) -> None:
+        """Replace the stored corpus, a block at a time. After a failure the old one still opens."""
 
     @abstractmethod
     def open(self) -> Corpus:
@@ -32,3 +33,12 @@ class Engine(ABC):
         self, corpus: Corpus, method: str, size: int, min_doc_count: int
     ) -> list[Ranking]:
         """Each class's best ``size`` terms in the training notes of the ``corpus`` it opened."""
+
+
+def check_replacing(place: str, was_synthetic: bool | None, synthetic: bool) -> None:
+    """Synthetic notes never replace real ones. ``was_synthetic`` is None for an empty place."""
+    if synthetic and was_synthetic is False:
+        raise SigtermsError(
+            f"{place} holds your own notes, which the synthetic ones never replace. "
+            "Name a file to index, or use another --workdir."
+        )

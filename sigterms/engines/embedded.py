@@ -1,24 +1,43 @@
-"""The engine that keeps sparse counts in the work folder."""
+"""The engine that keeps sparse counts in the work folder.
 
+``corpus.bin`` is a line of JSON that describes the corpus, its records, a line of JSON that says
+where each record starts, where that line starts, and a checksum of all these.
+"""
+
+import json
+import os
+import threading
+import weakref
 from dataclasses import asdict
-from typing import Any
+from itertools import chain, starmap
+from pathlib import Path
+from typing import IO, Any
 
-from scipy import sparse
+import xxhash
 
-from sigterms.corpus.base import Corpus, MemoryCorpus
-from sigterms.corpus.facts import CorpusInfo, Notes
-from sigterms.engines.arrayfile import load_arrays, save_arrays
-from sigterms.engines.base import Engine
-from sigterms.errors import SigtermsError
+from sigterms.corpus.base import Corpus
+from sigterms.corpus.facts import CorpusInfo
+from sigterms.engines import format1
+from sigterms.engines.base import Engine, check_replacing
+from sigterms.engines.serialising import (
+    FORMAT,
+    Arrays,
+    StoredCorpus,
+    as_bytes,
+    block_record,
+    corpus_records,
+    read_arrays,
+)
+from sigterms.errors import SigtermsError, check_format
 from sigterms.progress import Progress, silent
-from sigterms.strings import Strings
 from sigterms.terms.ranking import Ranking
 from sigterms.terms.selection import significant_by_class
 from sigterms.workdir import Workdir
+from sigterms.writing import whole_file
 
-_FACTS = ("labels", "groups", "is_test", "lengths")
-_STRINGS = ("data", "offsets")
-_MATRIX = ("data", "indices", "indptr")
+POSITION_BYTES = 8
+CHECKSUM_BYTES = 8
+CHUNK_BYTES = 2**18
 
 
 class EmbeddedEngine(Engine):
@@ -29,59 +48,89 @@ class EmbeddedEngine(Engine):
         return {"engine": "embedded"}
 
     def check_writable(self, *, has_patients: bool, synthetic: bool) -> None:
-        if not synthetic:
-            return
-        recorded = self._workdir.current().get("synthetic")
-        try:
-            stored = load_arrays(self._path)[0]["info"] if self._path.exists() else {}
-        except SigtermsError:
-            if recorded is None:
-                raise
-            stored = {}  # Indexing again is the remedy for a damaged file, and the record decides.
-        if False in (stored.get("synthetic"), recorded):
-            raise SigtermsError(
-                f"{self._workdir.path} holds your own notes, which the synthetic ones never "
-                "replace. Name a file to index, or use another --workdir."
-            )
+        place, recorded = str(self._workdir.path), self._workdir.current().get("synthetic")
+        check_replacing(place, recorded, synthetic)
+        if synthetic and self._path.exists():
+            try:
+                stored = _CorpusFile(self._path).info
+            except SigtermsError:
+                if recorded is None:
+                    raise
+                return  # Indexing again is the remedy for a damaged file, and the record decides.
+            check_replacing(place, stored.synthetic, synthetic)
 
-    def store(self, corpus: MemoryCorpus, progress: Progress = silent) -> None:
-        notes = corpus.notes
-        arrays = {name: fact for name in _FACTS if (fact := getattr(notes, name)) is not None}
-        arrays["units"] = notes.clusters
-        arrays |= {f"subgroup.{name}": codes for name, codes in notes.subgroups.items()}
-        composites: list[tuple[str, Any, tuple[str, ...]]] = [
-            ("ids", notes.ids, _STRINGS),
-            ("vocabulary", corpus.vocabulary, _STRINGS),
-            ("class_counts", corpus.class_counts, _MATRIX),
-            *((f"block{i}", part, _MATRIX) for i, part in enumerate(corpus.parts)),
-        ]
-        for name, composite, fields in composites:
-            arrays |= {f"{name}.{field}": getattr(composite, field) for field in fields}
-        save_arrays(self._path, {"info": asdict(corpus.info), "blocks": len(corpus.parts)}, arrays)
+    def store(self, corpus: Corpus, progress: Progress = silent) -> None:
+        records = chain(corpus_records(corpus), starmap(block_record, enumerate(corpus.blocks())))
+        checksum, starts, notes = xxhash.xxh3_64(), {}, 0
+        with whole_file(self._path) as file:
+
+            def write(content: bytes | memoryview) -> None:
+                file.write(content)
+                checksum.update(content)
+
+            write(_line({"format": FORMAT, "info": asdict(corpus.info)}))
+            for name, arrays in records:
+                starts[name] = file.tell()
+                for content in as_bytes(arrays):
+                    write(content)
+                notes += len(arrays.get("rows", ()))
+                progress(notes / len(corpus.notes.labels))
+            write(_line(starts) + file.tell().to_bytes(POSITION_BYTES, "little"))
+            file.write(checksum.digest())
 
     def open(self) -> Corpus:
         if not self._path.exists():
             raise SigtermsError(f"{self._workdir.path} holds no notes: run sigterms index first.")
-        header, arrays = load_arrays(self._path)
-        info = CorpusInfo(**header["info"])
-
-        def strings(name: str) -> Strings:
-            return Strings(*(arrays[f"{name}.{field}"] for field in _STRINGS))
-
-        def matrix(name: str) -> sparse.csr_array:
-            fields = tuple(arrays[f"{name}.{field}"] for field in _MATRIX)
-            return sparse.csr_array(fields, (len(fields[2]) - 1, len(vocabulary)))
-
-        vocabulary = strings("vocabulary")
-        facts: dict[str, Any] = {name: arrays.get(name) for name in _FACTS}
-        subgroups = {name: arrays[f"subgroup.{name}"] for name in info.subgroups}
-        notes = Notes(strings("ids"), clusters=arrays["units"], subgroups=subgroups, **facts)
-        parts = [matrix(f"block{i}") for i in range(header["blocks"])]
-        corpus = MemoryCorpus(info, notes, vocabulary, parts)
-        corpus.class_counts = matrix("class_counts")
-        return corpus
+        file = _CorpusFile(self._path)
+        return StoredCorpus(file.info, file.blocks, file.read)
 
     def significant_terms(
         self, corpus: Corpus, method: str, size: int, min_doc_count: int
     ) -> list[Ranking]:
         return significant_by_class(corpus, method, size, min_doc_count)
+
+
+class _CorpusFile:
+    """Stays open, to outlast being replaced. It is not mapped: pages once read would pile up."""
+
+    def __init__(self, path: Path) -> None:
+        damaged = SigtermsError(f"{path} is damaged. Run sigterms index again.")
+        self._file, self._lock = path.open("rb"), threading.Lock()
+        weakref.finalize(self, self._file.close)
+        line = self._file.readline()
+        try:
+            header = dict(json.loads(line))
+        except (ValueError, TypeError):
+            raise damaged from None
+        check_format(str(path), header.get("format"), FORMAT)
+        if not _matches_checksum(self._file):
+            raise damaged
+        self.info = CorpusInfo(**header["info"])
+        self._old: format1.FileRecords | None = None
+        if header["format"] == 1:
+            self._old = format1.FileRecords(self._file, header, len(line))
+            self.blocks = header["blocks"]
+        else:
+            self._file.seek(-POSITION_BYTES - CHECKSUM_BYTES, os.SEEK_END)
+            self._file.seek(int.from_bytes(self._file.read(POSITION_BYTES), "little"))
+            self._starts = json.loads(self._file.readline())
+            self.blocks = sum(name.startswith("counts-") for name in self._starts)
+
+    def read(self, record: str) -> Arrays:
+        with self._lock:
+            if self._old:
+                return self._old.read(record)
+            self._file.seek(self._starts[record])
+            return read_arrays(self._file)
+
+
+def _line(content: dict[str, Any]) -> bytes:
+    return json.dumps(content).encode() + b"\n"
+
+
+def _matches_checksum(file: IO[bytes]) -> bool:
+    size, checksum = file.seek(0, os.SEEK_END) - CHECKSUM_BYTES, xxhash.xxh3_64()
+    file.seek(0)
+    for start in range(0, size, CHUNK_BYTES):
+        checksum.update(file.read(min(CHUNK_BYTES, size - start)))
+    return checksum.digest() == file.read()

@@ -131,8 +131,12 @@ def listed(ranking, corpus):
 def contents(corpus):
     """Everything in a corpus, as plain values."""
     facts = {field.name: getattr(corpus.notes, field.name) for field in dataclasses.fields(Notes)}
-    subgroups = {name: levels.tolist() for name, levels in facts.pop("subgroups").items()}
-    facts = {name: None if values is None else list(values) for name, values in facts.items()}
     counts = corpus.counts()
     matrix = counts.shape, counts.indptr.tolist(), counts.indices.tolist(), counts.data.tolist()
-    return corpus.info, facts, subgroups, list(corpus.vocabulary), matrix
+    return corpus.info, _plain(facts), list(corpus.vocabulary), matrix
+
+
+def _plain(value):
+    if isinstance(value, dict):
+        return {name: _plain(inner) for name, inner in value.items()}
+    return None if value is None else [item if item == item else "NaN" for item in value]

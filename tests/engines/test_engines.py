@@ -1,10 +1,15 @@
 """One suite for both engines, against a plain count of the notes."""
 
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.stats import chi2_contingency
 
 from sigterms.errors import SigtermsError
+from sigterms.strings import Strings
 from tests.engines import corpora
 from tests.engines.corpora import answers, contents
 
@@ -20,6 +25,7 @@ def engine(request, new_engine):
 @pytest.mark.parametrize("groups", [None, np.arange(600, dtype=np.int32) // 2])
 def test_gives_back_what_it_stored(engine, groups):
     corpus = corpora.awkward(groups=groups)
+    corpus.notes.numbers.update({"data": np.arange(600) / 7, "ïd:s.data": np.full(600, np.nan)})
     done = []
     engine.store(corpus, done.append)
     assert contents(engine.open()) == contents(corpus)
@@ -92,3 +98,27 @@ def test_an_unknown_method(engine):
     engine.store(corpora.with_empty_notes())
     with pytest.raises(SigtermsError, match="chi_square, jlh"):
         answers(engine, methods=["script_heuristic"])
+
+
+def test_an_open_corpus_may_be_read_on_several_threads(engine):
+    engine.store(corpus := corpora.awkward(size=90))
+    stored = engine.open()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(contents, [stored] * 8)) == [contents(corpus)] * 8
+
+
+def test_blocks_go_out_and_come_in_a_few_at_a_time(engine, monkeypatch):
+    for module in "parallel", "engines.server.corpus", "engines.server.loading":
+        monkeypatch.setattr(f"sigterms.{module}.cores", lambda: 2)
+    corpus = corpora.corpus_of([[]] * 2000, np.arange(2000) % 2, np.arange(2000) > 10)
+    corpus.vocabulary = Strings.of(f"w{column:04}" for column in range(2000))
+    dense = np.random.default_rng(0).poisson(1, (2000, 2000)).astype(np.int32)
+    rows = np.split(np.arange(2000), 200)
+    corpus.blocks = lambda: ((some, sparse.csr_array(dense[some])) for some in rows)
+    tracemalloc.start()
+    engine.store(corpus)
+    counts = engine.open().counts(np.arange(25))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (counts.toarray() == dense[:, :25]).all()
+    assert peak < np.count_nonzero(dense) * 8 / 4

@@ -1,15 +1,11 @@
 """What the server engine stores, and what it refuses to replace."""
 
 import json
-import tracemalloc
 
-import numpy as np
 import pytest
-from scipy import sparse
 
 from sigterms.engines.server import documents, packing
 from sigterms.errors import SigtermsError
-from sigterms.strings import Strings
 from tests.engines import corpora
 from tests.engines.corpora import answers, contents
 
@@ -84,14 +80,14 @@ def test_synthetic_notes_never_replace_real_ones(new_engine, server_url, index):
     engine = new_engine(server_url, index, replace=True)
     for synthetic in (True, True, False):
         engine.store(corpora.awkward(size=50, synthetic=synthetic))
-    with pytest.raises(SigtermsError, match="holds real notes"):
+    with pytest.raises(SigtermsError, match="holds your own notes"):
         engine.check_writable(has_patients=True, synthetic=True)
 
 
 def test_synthetic_notes_never_take_over_a_work_folder(new_engine, server_url, index):
     engine = new_engine(server_url, index)
     engine.workdir.record_corpus("real notes in the embedded engine", synthetic=False)
-    with pytest.raises(SigtermsError, match="holds real notes"):
+    with pytest.raises(SigtermsError, match="holds your own notes"):
         engine.check_writable(has_patients=True, synthetic=True)
 
 
@@ -147,21 +143,3 @@ def test_a_newer_format_is_neither_read_nor_replaced(new_engine, server, index):
     for attempt in (engine.open, lambda: engine.store(corpora.with_empty_notes())):
         with pytest.raises(SigtermsError, match="Upgrade sigterms"):
             attempt()
-
-
-def test_memory_follows_the_columns_asked_for(new_engine, server_url, index, monkeypatch):
-    monkeypatch.setattr(packing, "BLOCK_ENTRIES", 20_000)
-    monkeypatch.setattr("sigterms.parallel.cores", lambda: 2)
-    monkeypatch.setattr("sigterms.engines.server.corpus.cores", lambda: 2)
-    corpus = corpora.corpus_of([[]] * 4000, np.arange(4000) % 2, np.arange(4000) > 10)
-    corpus.vocabulary = Strings.of(f"w{column:04}" for column in range(2000))
-    dense = np.random.default_rng(0).poisson(1, (4000, 2000)).astype(np.int32)
-    corpus.parts = [sparse.csr_array(dense)]
-    engine = new_engine(server_url, index)
-    engine.store(corpus)
-    tracemalloc.start()
-    counts = engine.open().counts(np.arange(25))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert (counts.toarray() == dense[:, :25]).all()
-    assert peak < corpus.parts[0].nnz * 8 / 5

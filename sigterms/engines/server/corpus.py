@@ -3,17 +3,15 @@
 from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Any
 
-from scipy import sparse
-
-from sigterms.corpus.base import Block, Corpus
+from sigterms.engines import format1
+from sigterms.engines.serialising import Arrays, StoredCorpus
 from sigterms.engines.server.connection import Connection, Refused
 from sigterms.engines.server.layout import Stamp
-from sigterms.engines.server.packing import Arrays, facts_from, matrix_from, unpack
+from sigterms.engines.server.packing import unpack
 from sigterms.errors import SigtermsError
-from sigterms.parallel import cores, ordered_map
+from sigterms.parallel import cores
 
 MOST_THREADS = 4
 
@@ -29,27 +27,15 @@ def check_whole(connection: Connection, index: str, stamp: Stamp) -> None:
         )
 
 
-class ServerCorpus(Corpus):
+class ServerCorpus(StoredCorpus):
     """Reads the index behind the alias, so that it never mixes two corpora."""
 
     def __init__(self, connection: Connection, index: str, stamp: Stamp, shards: int) -> None:
         self._connection, self._index, self._stamp = connection, index, stamp
-        self.info, self.shards = stamp.info, shards
+        self.shards = shards
         with self._still_there():
             check_whole(connection, index, stamp)
-        self.notes, self.vocabulary = facts_from(self._fetch("facts"), self.info)
-
-    def blocks(self) -> Iterator[Block]:
-        def block(number: int) -> Block:
-            arrays = self._fetch(f"counts-{number}")
-            return arrays["rows"], matrix_from(arrays)
-
-        return ordered_map(block, range(self._stamp.blocks), min(cores(), MOST_THREADS))
-
-    @cached_property
-    def class_counts(self) -> sparse.csr_array:
-        """As counted when the notes were indexed, which saves a pass over them."""
-        return matrix_from(self._fetch("class-counts"))
+        super().__init__(stamp.info, stamp.blocks, self._fetch, min(cores(), MOST_THREADS))
 
     def search(self, body: dict[str, Any]) -> dict[str, Any]:
         with self._still_there():
@@ -61,8 +47,11 @@ class ServerCorpus(Corpus):
 
         with self._still_there():
             first = piece(0)
-            pieces = [first, *map(piece, range(1, first["pieces"]))]
-        return unpack(b"".join(b64decode(part["data"]) for part in pieces))
+            packed = bytearray(b64decode(first["data"]))
+            for number in range(1, first["pieces"]):
+                packed += b64decode(piece(number)["data"])
+        arrays = unpack(packed)
+        return format1.from_server(arrays, self._stamp.info) if self._stamp.format == 1 else arrays
 
     @contextmanager
     def _still_there(self) -> Iterator[None]:

@@ -3,14 +3,17 @@
 import json
 from base64 import b64encode
 from collections.abc import Iterator
-from itertools import pairwise
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from sigterms.corpus.base import Block, Corpus
-from sigterms.engines.server.layout import keyword
-from sigterms.engines.server.packing import Arrays, fact_arrays, matrix_arrays, pack
-from sigterms.reading.arrays import to_arrow
+from sigterms.engines.serialising import Record, block_record, corpus_records
+from sigterms.engines.server.layout import LONGEST_KEYWORD, keyword
+from sigterms.engines.server.packing import pack
+from sigterms.reading.arrays import to_arrow, to_numpy
 from sigterms.strings import Strings
 
 PIECE_BYTES = 2**20
@@ -22,26 +25,24 @@ class Documents:
     """Writes bulk items: an action line and a document line each."""
 
     def __init__(self, corpus: Corpus) -> None:
-        self._corpus = corpus
+        self._corpus, self._terms = corpus, corpus.vocabulary.to_arrow()
         self._labels = [_quoted(name, i).encode() for i, name in enumerate(corpus.info.classes)]
         # A term in every training note has a chi-square of NaN, which scrambles the server's queue
         # of terms. A query could ``exclude`` it, but would then take twice as long.
-        searchable = corpus.class_counts.sum(axis=0) < (~corpus.notes.is_test).sum()
-        # Each term is escaped once here, not once for each note that has it.
-        self._terms = Strings.of(
-            f"{_quoted(term, i)}," if searchable[i] else ""
-            for i, term in enumerate(corpus.vocabulary)
-        ).to_arrow()
+        self._is_searchable = corpus.class_counts.sum(axis=0) < (~corpus.notes.is_test).sum()
+        # Few terms need more than quotes around them, and only those become Python strings.
+        self._is_odd = np.diff(corpus.vocabulary.offsets) > LONGEST_KEYWORD
+        self._is_odd |= to_numpy(pc.match_substring_regex(self._terms, r'^#|["\\\x00-\x1f]'))
 
     def of_corpus(self) -> Iterator[bytes]:
         """What is known of the corpus as a whole."""
-        yield from _pieces("facts", fact_arrays(self._corpus))
-        yield from _pieces("class-counts", matrix_arrays(self._corpus.class_counts))
+        for record in corpus_records(self._corpus):
+            yield from _pieces(record)
 
     def of_block(self, number: int, block: Block) -> Iterator[bytes]:
         """A block's counts, and its notes. Only training notes' terms can be searched."""
         rows, counts = block
-        yield from _pieces(f"counts-{number}", matrix_arrays(counts) | {"rows": rows})
+        yield from _pieces(block_record(number, block))
         notes, lists = self._corpus.notes, self._term_lists(counts)
         for row, name, terms in zip(rows.tolist(), notes.ids.take(rows), lists, strict=True):
             facts = _to_json(name).encode(), self._labels[notes.labels[row]]
@@ -49,21 +50,27 @@ class Documents:
                 yield b'{"index":{}}\n{"id":%b,"label":%b,"split":"test"}\n' % facts
             else:
                 line = b'{"index":{}}\n{"id":%b,"label":%b,"split":"train","terms":[%b]}\n'
-                yield line % (*facts, terms)
+                yield line % (*facts, b'"%b"' % terms if terms else b"")
 
-    def _term_lists(self, counts: sparse.csr_array) -> Iterator[bytes]:
-        """Each note's searchable terms, quoted and with commas between them."""
-        terms = Strings.from_arrow(self._terms.take(to_arrow(counts.indices)))
-        for start, end in pairwise(terms.offsets[counts.indptr].tolist()):
-            yield terms.data[start:end].tobytes()[:-1]
+    def _term_lists(self, counts: sparse.csr_array) -> list[bytes]:
+        """Each note's searchable terms as JSON strings, less the first quote and the last."""
+        kept = np.flatnonzero(self._is_searchable[counts.indices])
+        columns, starts = counts.indices[kept], np.searchsorted(kept, counts.indptr)
+        terms, is_odd = self._terms.take(to_arrow(columns)), self._is_odd[columns]
+        if odd := columns[is_odd].tolist():
+            escaped = Strings.of(_quoted(self._corpus.vocabulary[i], i)[1:-1] for i in odd)
+            terms = pc.replace_with_mask(terms, to_arrow(is_odd), escaped.to_arrow())
+        lists = pa.LargeListArray.from_arrays(to_arrow(starts), terms)
+        joined = pc.binary_join(lists, Strings.of(['","']).to_arrow()[0])
+        return joined.cast(pa.large_binary()).to_pylist()
 
 
 def _quoted(word: str, number: int) -> str:
     return _to_json(keyword(word, number))
 
 
-def _pieces(name: str, arrays: Arrays) -> Iterator[bytes]:
-    packed = pack(arrays)
+def _pieces(record: Record) -> Iterator[bytes]:
+    name, packed = record[0], memoryview(pack(record[1]))
     starts = range(0, len(packed), PIECE_BYTES)
     for number, start in enumerate(starts):
         action = b'{"index":{"_id":"%b.%d"}}\n' % (name.encode(), number)

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sigterms.corpus.base import Corpus, MemoryCorpus
-from sigterms.engines.base import Engine
+from sigterms.corpus.base import Corpus
+from sigterms.engines.base import Engine, check_replacing
 from sigterms.engines.server import aggregation
 from sigterms.engines.server.connection import SERVER_WAIT, Connection, Refused
 from sigterms.engines.server.corpus import ServerCorpus, check_whole
@@ -50,8 +50,7 @@ class ServerEngine(Engine):
 
     def check_writable(self, *, has_patients: bool, synthetic: bool) -> None:
         self._replaceable(synthetic)
-        if synthetic and self.workdir.current().get("synthetic") is False:
-            raise _real_notes(str(self.workdir.path))
+        check_replacing(str(self.workdir.path), self.workdir.current().get("synthetic"), synthetic)
         if has_patients and not synthetic and not self.open_server and self._lets_anyone_in():
             raise SigtermsError(
                 f"These notes have a patient column, and the server at "
@@ -60,7 +59,7 @@ class ServerEngine(Engine):
                 "--open-server, or --engine embedded."
             )
 
-    def store(self, corpus: MemoryCorpus, progress: Progress = silent) -> None:
+    def store(self, corpus: Corpus, progress: Progress = silent) -> None:
         synthetic = corpus.info.synthetic
         self._replaceable(synthetic)
         new = f"{self.index}-{secrets.token_hex(6)}"
@@ -134,8 +133,7 @@ class ServerEngine(Engine):
             stamp = Stamp.of(self.index, index)
             if stamp is None or stamp.alias != self.index:
                 raise self._foreign()
-            if synthetic and not stamp.info.synthetic:
-                raise _real_notes(f"The index {self.index}")
+            check_replacing(f"The index {self.index}", stamp.info.synthetic, synthetic)
             if stamp.owner != self.workdir.id and not self.replace:
                 raise SigtermsError(
                     f"Another work folder filled the index {self.index}. "
@@ -151,7 +149,7 @@ class ServerEngine(Engine):
             return refusal.status not in (401, 403)
         return True
 
-    def _fill(self, name: str, corpus: MemoryCorpus, progress: Progress) -> str:
+    def _fill(self, name: str, corpus: Corpus, progress: Progress) -> str:
         """Create and load an index. Returns the alias through which it was loaded."""
         request, loading = self.connection.request, f"{name}-loading"
         stamp = Stamp(self.index, self.workdir.id, corpus.info)
@@ -200,10 +198,3 @@ class ServerEngine(Engine):
     def _delete(self, name: str) -> None:
         with suppress(SigtermsError):  # The next index that succeeds will sweep it away.
             self.connection.request("DELETE", f"/{name}?master_timeout={SERVER_WAIT}")
-
-
-def _real_notes(place: str) -> SigtermsError:
-    return SigtermsError(
-        f"{place} holds real notes, which the synthetic ones never replace. "
-        "Name a file to index, or use another --workdir."
-    )

@@ -9,10 +9,10 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from sigterms.corpus.facts import CorpusInfo
+from sigterms.engines.serialising import FORMAT
 from sigterms.errors import check_format
 from sigterms.strings import Strings
 
-FORMAT = 1
 LONGEST_KEYWORD = 1024
 """Characters, at 4 bytes or fewer each. The servers' limit is 32,766 bytes."""
 
@@ -49,11 +49,12 @@ class Stamp:
     info: CorpusInfo
     blocks: int = 0
     documents: int = 0
+    format: int = FORMAT
 
     def to_meta(self) -> dict[str, Any]:
         # As text, because the server does not keep the order of an object's keys.
         info = json.dumps(asdict(self.info))
-        return {"_meta": {"sigterms": asdict(self) | {"info": info, "format": FORMAT}}}
+        return {"_meta": {"sigterms": asdict(self) | {"info": info}}}
 
     @classmethod
     def of(cls, name: str, index: dict[str, Any]) -> Self | None:
@@ -61,7 +62,7 @@ class Stamp:
         meta = raw_stamp(index)
         if not meta:
             return None
-        check_format(f"The index {name}", meta.pop("format", None), FORMAT)
+        check_format(f"The index {name}", meta.get("format"), FORMAT)
         return cls(info=CorpusInfo(**json.loads(meta.pop("info"))), **meta)
 
 
