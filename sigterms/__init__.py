@@ -10,6 +10,8 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "SigtermsError": "errors",
+    "Study": "workflow.study",
+    "build_cohort": "workflow.cohort",
     "significant_terms": "estimators.table",
     "SignificantTermsVectorizer": "estimators.vectorizer",
     "TermCountClassifier": "estimators.counting",

@@ -1,6 +1,11 @@
-"""The error that users see."""
+"""The error that users see. Its message spells options as the command line does."""
 
-from collections.abc import Collection
+import math
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from numbers import Integral, Real
+from typing import Any
 
 
 class SigtermsError(ValueError):
@@ -21,3 +26,47 @@ def check_format(what: str, found: object, supported: int) -> None:
             f"{what} has format version {found}, and this sigterms reads up to {supported}. "
             "Upgrade sigterms."
         )
+
+
+def check_range(option: str, value: Any, low: float, high: float = math.inf) -> None:
+    """Refuse a number out of range. An integer ``low`` asks for a whole number."""
+    whole = isinstance(low, int)
+    if not isinstance(value, Integral if whole else Real) or not low <= float(value) <= high:
+        span = f"from {low:g} up" if high == math.inf else f"from {low:g} to {high:,}"
+        raise SigtermsError(f"{option} takes a {'whole ' * whole}number {span}, not {value!r}.")
+
+
+_COMMANDS = "index|extract|context|evaluate|report|resample|fit|predict|validate|deploy"
+_SPELLINGS = re.compile(
+    rf"""(?<![\w/-])(?:
+        '[^']*'(?!\w) | "[^"]*"                                       # The user's own text.
+        | --(?P<option>[a-z]+(?:-[a-z]+)*) (?:\ (?P<value>'[^']*'|\d+(?=[ ,]|\.?$)))?
+        | sigterms\ (?P<command>{_COMMANDS})\b
+    )""",
+    re.VERBOSE,
+)
+
+
+def respell(message: str, **names: str) -> str:
+    """A message with its options and commands as Python spells them, or as ``names`` has them.
+
+    >>> respell("Give --group 'mrn' or --no-group, and lower --vocab.", vocab="size")
+    "Give `group='mrn'` or `no_group=`, and lower `size=`."
+    """
+
+    def spelling(found: re.Match[str]) -> str:
+        if option := (found["option"] or "").replace("-", "_"):
+            return f"`{names.get(option, option)}={found['value'] or ''}`"
+        return f"`Study.{found['command']}`" if found["command"] else found[0]
+
+    return _SPELLINGS.sub(spelling, message)
+
+
+@contextmanager
+def python_spelling(**names: str) -> Iterator[None]:
+    """Respell the errors of a block, or as a decorator of a function, that Python users call."""
+    try:
+        yield
+    except SigtermsError as error:
+        error.args = (respell(str(error), **names),)
+        raise

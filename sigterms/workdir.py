@@ -18,6 +18,8 @@ FORMAT = 1
 class Workdir:
     """Every file is replaced whole, so that commands may read while another one writes."""
 
+    on_disk = True
+
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
         self.model = self.path / "model.json"
@@ -67,7 +69,10 @@ class Workdir:
         if self.current().get("fingerprint") != fingerprint:
             self._write("current.json", {"fingerprint": fingerprint, "synthetic": synthetic})
 
-    def save_model(self, name: str, text: str) -> Path:
+    def model_text(self) -> str | None:
+        return self.model.read_text("utf-8", "replace") if self.model.exists() else None
+
+    def save_model(self, name: str, text: str) -> Path | None:
         """Replace ``model.json``, and keep a copy under a name that no other model will take."""
         self.create()
         copy = (
@@ -99,3 +104,28 @@ class Workdir:
             raise SigtermsError(f"{path} is damaged. Delete it, and run sigterms index.") from None
         check_format(str(path), content.get("format"), FORMAT)
         return content
+
+
+class MemoryWorkdir(Workdir):
+    """The work folder of a ``Study`` that was given none. It writes nothing."""
+
+    on_disk = False
+
+    def __init__(self) -> None:
+        self._files: dict[str, str] = {}
+
+    @contextmanager
+    def indexing(self) -> Iterator[None]:
+        yield
+
+    def model_text(self) -> str | None:
+        return self._files.get("model.json")
+
+    def save_model(self, name: str, text: str) -> None:
+        self._files["model.json"] = text
+
+    def _write(self, name: str, content: dict[str, Any]) -> None:
+        self._files[name] = json.dumps(content)
+
+    def _read(self, name: str) -> dict[str, Any] | None:
+        return json.loads(self._files.get(name, "null"))

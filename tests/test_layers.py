@@ -6,7 +6,8 @@ import sigterms
 ORDER = [
     *("errors", "progress", "parallel", "strings", "writing", "workdir", "samplers"),
     *("reading", "cohort", "synthetic", "tokens", "corpus", "terms", "engines", "models"),
-    *("evaluation", "scoring", "estimators", "resampling", "report", "cli", "__main__", "__init__"),
+    *("evaluation", "scoring", "estimators", "resampling", "report"),
+    *("workflow", "cli", "__main__", "__init__"),
 ]
 
 

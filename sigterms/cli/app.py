@@ -29,8 +29,9 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich's help pages double the time to answer.
     pretty_exceptions_enable=False,  # They can show variables, which hold notes and secrets.
 )
-for command in demo, index, extract, evaluate, predict, report, cohort, resample:
-    app.command()(command)
+for command in demo, cohort, index, extract, evaluate, report, predict, resample:
+    # Given no summary, the list of commands would cut the first line of the docstring short.
+    app.command(short_help=str(command.__doc__).splitlines()[0])(command)
 
 
 def _show_version(asked: bool) -> None:

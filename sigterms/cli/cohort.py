@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from sigterms.cli import options
-from sigterms.cli.output import progress_bar, say, show, show_json, show_table
+from sigterms.cli.output import say, show, show_table
+from sigterms.cli.running import run
 
 
 def _column(what: str) -> Any:
@@ -18,6 +19,7 @@ def _table(what: str) -> Any:
 
 
 def cohort(
+    context: Context,
     folder: Annotated[Path, Argument(metavar="DIR", help="Folder that holds the tables.")],
     out: Annotated[Path, Option(metavar="FILE", help="File to write: .csv, .csv.gz or .parquet.")],
     days: Annotated[int, Option(min=1, max=36_500, help="Days within which a return counts.")] = 30,
@@ -57,35 +59,12 @@ def cohort(
     ] = None,
     encoding: options.Encoding = None,
     workdir: options.Workdir = options.DEFAULT_WORKDIR,
-    json: options.Json = False,
+    as_json: options.Json = False,
 ) -> None:
     """Turn MIMIC's tables, or a hospital's own, into notes labelled by readmission."""
-    from sigterms.cohort.build import build_cohort
-    from sigterms.cohort.settings import CohortSettings
+    from sigterms.workflow.cohort import cohort
 
-    tables = {"stays": stays, "notes": notes, "patients": patients, "icu": icu}
-    columns = {"id": id, "group": group, "admitted": admitted, "discharged": discharged}
-    columns |= {"type": type, "died": died, "sex": sex, "age": age, "born": born}
-    columns |= {"text": text, "note-date": note_date, "note-type": note_type}
-    settings = CohortSettings(
-        days=days,
-        outcome=outcome.lower(),
-        tables={kind: path for kind, path in tables.items() if path},
-        columns={role: options.listed(names) for role, names in columns.items() if names},
-        planned=options.listed(planned),
-        note_types=options.listed(note_types),
-        data_end=data_end,
-        date_order=date_order,
-        encoding=encoding,
-    )
-    with progress_bar("Reading notes") as progress:
-        summary, notices = build_cohort(folder, out, settings, progress)
-    for notice in notices:
-        say(notice)
-    if json:
-        show_json(summary)
-    else:
-        _show(summary)
+    run(context, cohort, _show)
     say(f"Wrote {out}, which holds note text. Next: sigterms index {out}")
 
 

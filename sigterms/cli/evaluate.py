@@ -1,23 +1,13 @@
 """``sigterms evaluate``."""
 
-from collections.abc import Iterator
-from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Context, Option
 
 from sigterms.cli import options as shared
 from sigterms.cli.evaluation_tables import show_evaluation
-from sigterms.cli.opening import last_method, open_corpus
-from sigterms.cli.options import listed
-from sigterms.cli.output import say, show_json
-from sigterms.errors import check_choice
-
-if TYPE_CHECKING:
-    from sigterms.corpus.base import Corpus
-    from sigterms.evaluation.measuring import Evaluation
-    from sigterms.evaluation.settings import Settings
-    from sigterms.models.saved import SavedModel
+from sigterms.cli.output import say
+from sigterms.cli.running import run
 
 
 def evaluate(
@@ -68,73 +58,7 @@ def evaluate(
     as_json: shared.Json = False,
 ) -> None:
     """Fit models on the training notes, measure them on the test notes, and save one."""
-    from sigterms.evaluation.settings import Settings
-    from sigterms.models.catalog import DEFAULT_MODELS, MODELS
-    from sigterms.models.file import model_text
+    from sigterms.workflow.evaluate import evaluate
 
-    folder, _, corpus = open_corpus(context, workdir)
-    names = DEFAULT_MODELS if models is None else listed(models.lower())
-    settings = Settings(
-        models=MODELS if "all" in names else names,
-        vocab=tuple(dict.fromkeys(int(n) if n.isdecimal() else 0 for n in listed(vocab))),
-        positive=positive,
-        method=method or last_method(folder, corpus),
-        min_doc_count=min_doc_count,
-        boost=boost,
-        ban=listed(",".join(ban or ())),
-        keep=listed(",".join(keep or ())),
-        sampler=sampler,
-        cv=cv,
-        by=listed(",".join(by or ())),
-        save=save,
-        flag_share=flag_share,
-        target_recall=target_recall,
-        weight=weight,
-    )
-    evaluation = evaluation_of(corpus, settings)
-    result = evaluation.result()
-    copy = folder.save_model(settings.saved, model_text(evaluation.model))
-    folder.save_result("evaluate", result, corpus.info.fingerprint)
-    result["saved"] |= {"path": str(folder.model), "copy": str(copy)}
-    (show_json if as_json else show_evaluation)(result)
-    for name in evaluation.candidates.unknown_bans:
-        say(f"No note has the banned term {name!r}.")
-    for caution in _cautions(evaluation.model):
-        say(caution)
-    for leak in result["leaks"]:
-        say(f"Leak check: {leak['message']}")
-    say(f"Saved {settings.saved} as {folder.model}. A copy stays in {copy}.")
-
-
-def _cautions(model: "SavedModel") -> Iterator[str]:
-    from sigterms.evaluation.bootstrap import FEWEST_EVENTS
-
-    if outdated := model.tokenizer.outdated():
-        yield outdated
-    about = model.about
-    rarer = round(about["training_notes"] * min(about["prevalence"], 1 - about["prevalence"]))
-    if rarer < FEWEST_EVENTS:
-        yield f"Only {rarer} training notes are of the rarer class: too few to trust a risk."
-    if about["held_out_roc_auc"] <= 0.5:
-        yield (
-            f"On held-out training notes {model.name} ranks no better than chance, so it gives "
-            "every note about the same risk. Do not use its flags."
-        )
-    share, flagged = about["cutoff"].get("flag_share"), about["training_flagged"]
-    if share and not share / 2 < flagged < 1.25 * share:
-        yield (
-            f"The cut-off flags {flagged:.1%} of the training notes, not {share:.1%}: notes with "
-            "equal risks go together. Try another --flag-share, --vocab or --save."
-        )
-
-
-def evaluation_of(corpus: "Corpus", settings: "Settings") -> "Evaluation":
-    """The evaluation, joined to its sampler if it has one."""
-    from sigterms.evaluation.measuring import Evaluation
-
-    if settings.sampler in (None, "class_weight"):
-        return Evaluation(corpus, settings)
-    from sigterms.samplers.registry import SAMPLERS, resample
-
-    check_choice("sampler", settings.sampler, SAMPLERS)
-    return Evaluation(corpus, settings, partial(resample, settings.sampler, seed=corpus.info.seed))
+    saved = run(context, evaluate, show_evaluation).to_dict()["saved"]
+    say(f"Saved {saved['name']} as {saved['path']}. A copy stays in {saved['copy']}.")

@@ -1,15 +1,16 @@
 """``sigterms extract``."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Context, Option
 
 from sigterms.cli import options as shared
-from sigterms.cli.destinations import check_out
-from sigterms.cli.opening import open_corpus
-from sigterms.cli.output import say, show, show_json, show_table
-from sigterms.writing import write_csv
+from sigterms.cli.output import say, show, show_table
+from sigterms.cli.running import run
+
+if TYPE_CHECKING:
+    from sigterms.workflow.extract import ExtractResult
 
 
 def extract(
@@ -28,34 +29,19 @@ def extract(
     as_json: shared.Json = False,
 ) -> None:
     """Find each class's significant terms in the training notes."""
-    from sigterms.terms.scores import score_named
-    from sigterms.terms.table import COLUMNS, term_tables
+    from sigterms.workflow.extract import extract
 
-    method = score_named(method or "chi_square").__name__
-    on_request = (say if as_json else show) if show_query else None
-    folder, store, corpus = open_corpus(context, workdir, on_request)
-    check_out(out, folder, corpus.info.source["columns"]["text"])
-    if show_query and store.record()["engine"] == "embedded":
-        say("The embedded engine sends no request.")
-    rankings = store.significant_terms(corpus, method, size, min_doc_count)
-    tables = term_tables(corpus, rankings, method, size, min_doc_count)
-    classes = dict(zip(corpus.info.classes, tables, strict=True))
+    result = run(context, extract)
+    if not as_json:
+        _show(result)
+    say(f"Saved the terms in {result.out}.")
 
-    settings = {"method": method, "size": size, "min_doc_count": min_doc_count}
-    out = out or folder.path / "terms.csv"
-    rows = [{"label": label, **row} for label, table in classes.items() for row in table]
-    write_csv(out, rows, ["label", *COLUMNS])
-    folder.save_result("extract", settings, corpus.info.fingerprint)
-    if as_json:
-        about = {"fingerprint": corpus.info.fingerprint, "synthetic": corpus.info.synthetic}
-        show_json(settings | about | {"classes": classes})
-    else:
-        summary = corpus.summary()
-        for label in sorted(classes, key=lambda label: label != corpus.info.positive):
-            notes = summary["classes"][label] - summary["test_classes"][label]
-            show(f"Class {label}: {notes:,} of {summary['train']:,} training notes, by {method}")
-            _show_terms(classes[label])
-    say(f"Saved the terms in {out}.")
+
+def _show(result: "ExtractResult") -> None:
+    content, train = result.to_dict(), sum(result.class_sizes.values())
+    for label, notes in result.class_sizes.items():
+        show(f"Class {label}: {notes:,} of {train:,} training notes, by {content['method']}")
+        _show_terms(content["classes"][label])
 
 
 def _show_terms(table: list[dict[str, Any]]) -> None:
@@ -66,7 +52,7 @@ def _show_terms(table: list[dict[str, Any]]) -> None:
     rows = [
         [
             row["term"] if len(row["term"]) <= 40 else row["term"][:37] + "...",
-            f"{row['score']:.4g}",
+            f"{row['score']:,.0f}" if row["score"] >= 1000 else f"{row['score']:.4g}",
             f"{row['doc_count']:,}",
             f"{row['class_share']:.1%}",
             f"{row['rest_share']:.1%}",

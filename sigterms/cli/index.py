@@ -1,20 +1,12 @@
 """``sigterms index``."""
 
-import tempfile
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
 from sigterms.cli import options as shared
-from sigterms.cli.opening import SYNTHETIC, engine_choice
-from sigterms.cli.options import listed
-from sigterms.cli.output import progress_bar, say, show, show_json, show_table
-from sigterms.errors import SigtermsError
-from sigterms.workdir import Workdir
-
-if TYPE_CHECKING:
-    from sigterms.corpus.base import Corpus
+from sigterms.cli.output import show, show_table
+from sigterms.cli.running import run
 
 
 def _column(holding: str) -> Any:
@@ -23,9 +15,12 @@ def _column(holding: str) -> Any:
 
 def index(
     context: Context,
-    files: Annotated[
-        list[Path] | None,
-        Argument(help="CSV, TSV, JSON Lines, Parquet or xlsx. [default: synthetic notes]"),
+    source: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[FILES]...",
+            help="CSV, TSV, JSON Lines, Parquet or xlsx. [default: synthetic notes]",
+        ),
     ] = None,
     text: shared.TextColumn = None,
     label: Annotated[str | None, _column("The class. [default: readmit or label]")] = None,
@@ -65,74 +60,12 @@ def index(
     as_json: shared.Json = False,
 ) -> None:
     """Read, tokenise, split and store labelled notes."""
-    from sigterms.cohort.summary import read_summary
-    from sigterms.corpus.indexing import read_corpus
-    from sigterms.corpus.sides import SplitChoice
-    from sigterms.engines.choice import engine_for_writing
-    from sigterms.reading.notes import NoteFiles
-    from sigterms.reading.roles import ColumnChoice
-    from sigterms.tokens.settings import TokenizerSettings
+    from sigterms.workflow.index import index as index_notes
 
-    if split and split_by_date:
-        raise SigtermsError("Give --split or --split-by-date, not both.")
-    tokenizer = TokenizerSettings(phrases, negation, listed(keep_sections), listed(drop_sections))
-    split_choice = SplitChoice(test_size, seed, allow_group_overlap)
-    columns = ColumnChoice(
-        text=text,
-        label=label,
-        id=id,
-        group=group,
-        no_group=no_group,
-        split=split,
-        date=split_by_date,
-        date_order=date_order,
-        keep=listed(keep_columns),
-        encoding=encoding,
-        drop_unlabelled=drop_unlabelled,
-    )
-    synthetic = not files
-    paths = files or [_synthetic_file(context)]
-    notes, folder = NoteFiles(paths, columns), Workdir(workdir)
-    with folder.indexing():
-        choice = engine_choice(context, shards=shards, replace=replace, open_server=open_server)
-        store = engine_for_writing(folder, choice)
-        store.check_writable(has_patients=notes.has_patients, synthetic=synthetic)
-        say("Engine: " + " ".join(store.record().values()))
-        say("Columns: " + ", ".join(f"{role} = {name}" for role, name in notes.columns.items()))
-        cohort = read_summary(paths[0]) if len(paths) == 1 else None
-        source = {"files": [path.name for path in paths], "cohort": cohort}
-        with progress_bar("Reading") as progress:
-            corpus = read_corpus(notes, tokenizer, split_choice, source, synthetic, progress)
-        with progress_bar("Storing") as progress:
-            store.store(corpus, progress)
-        folder.record_engine(store.record())
-        folder.record_corpus(corpus.info.fingerprint, synthetic)
-    _tell(corpus, store.record(), as_json)
+    run(context, index_notes, _show)
 
 
-def _synthetic_file(context: Context) -> Path:
-    from sigterms.synthetic import write_notes
-
-    path = Path(context.with_resource(tempfile.TemporaryDirectory())) / "synthetic-notes.csv"
-    write_notes(path)
-    return path
-
-
-def _tell(corpus: "Corpus", record: dict[str, Any], as_json: bool) -> None:
-    summary, source = corpus.summary(), corpus.info.source
-    for notice in [SYNTHETIC] * corpus.info.synthetic + source["notices"]:
-        say(notice)
-    if count := source["notes_without_words"]:
-        say(f"Notes with no words, which are kept: {count:,}.")
-    if (split := source["split"])["by"] == "date":
-        say(
-            f"The test notes date from {split['test_from']}. Left out of them: "
-            f"{split['left_out_of_training_groups']:,} of training patients, "
-            f"{split['left_out_as_repeats']:,} that repeat a training note."
-        )
-    if as_json:
-        show_json(record | summary | {"columns": source["columns"], "split": split})
-        return
+def _show(summary: dict[str, Any]) -> None:
     groups = f" of {summary['groups']:,} groups" if summary["groups"] else ""
     show(f"Indexed {summary['documents']:,} notes{groups}, with {summary['terms']:,} terms.\n")
     tested = summary["test_classes"]

@@ -33,16 +33,11 @@ IdColumn = Annotated[
 ]
 Engine = Annotated[
     str | None,
-    Option(envvar="SIGTERMS_ENGINE", help="auto, embedded or elasticsearch. [default: auto]"),
+    Option(help="auto, embedded or elasticsearch. [default: SIGTERMS_ENGINE, or auto]"),
 ]
 Url = Annotated[
-    str | None, Option(envvar="SIGTERMS_URL", help="Address of Elasticsearch or OpenSearch.")
+    str | None, Option(help="Address of Elasticsearch or OpenSearch. [default: SIGTERMS_URL]")
 ]
 Index = Annotated[
     str | None, Option("--index", help="Name of the server's index. [default: this work folder's]")
 ]
-
-
-def listed(option: str | None) -> tuple[str, ...]:
-    """The items of a comma-separated option, trimmed, each once."""
-    return tuple(dict.fromkeys(filter(None, map(str.strip, (option or "").split(",")))))

@@ -11,12 +11,9 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 from sigterms.cli import options
-from sigterms.cli.opening import last_method, open_corpus
-from sigterms.cli.output import progress_bar, say, show, show_json, show_table
-from sigterms.errors import SigtermsError
-from sigterms.workdir import Workdir
+from sigterms.cli.output import show, show_table
+from sigterms.cli.running import run
 
-VOCAB = 25
 WIDTH = 96
 FIGURES = {
     "sensitivity": "Sensitivity",
@@ -30,8 +27,9 @@ FIGURES = {
 
 def resample(
     context: Context,
-    file: Annotated[
-        Path | None, Argument(help="A table. [default: the indexed training notes]")
+    source: Annotated[
+        Path | None,
+        Argument(metavar="[FILE]", help="A table. [default: the indexed training notes]"),
     ] = None,
     label: Annotated[
         str | None, Option(help="The table's label column. [default: readmit or label]")
@@ -70,7 +68,7 @@ def resample(
     ] = 20_000,
     seed: options.Seed = 0,
     vocab: Annotated[
-        int | None, Option(min=1, help=f"On notes: terms chosen in each fold. [default: {VOCAB}]")
+        int | None, Option(min=1, help="On notes: terms chosen in each fold. [default: 25]")
     ] = None,
     method: options.Method = None,
     workdir: options.Workdir = options.DEFAULT_WORKDIR,
@@ -80,57 +78,12 @@ def resample(
     as_json: options.Json = False,
 ) -> None:
     """Compare ways to rebalance the training data, on a table or on the indexed notes."""
-    from sigterms.reading.roles import ColumnChoice
-    from sigterms.resampling.notes import study_notes
-    from sigterms.resampling.plan import Plan
-    from sigterms.resampling.table import TableChoice, study_file
-    from sigterms.terms.scores import score_named
+    from sigterms.workflow.resample import resample
 
-    plan = Plan(
-        samplers=_chosen(samplers, Plan.samplers),
-        learners=_chosen(learners, Plan.learners),
-        folds=folds,
-        weight=weight,
-        max_rows=max_rows,
-        seed=seed,
-    )
-    columns = ColumnChoice(
-        label=label,
-        group=group,
-        no_group=no_group,
-        encoding=encoding,
-        drop_unlabelled=drop_unlabelled,
-    )
-    choice = TableChoice(columns, positive, options.listed(drop), options.listed(nominal), decimal)
-    folder = Workdir(workdir)
-    if file is not None:
-        if method or vocab:
-            raise SigtermsError("--method and --vocab apply to indexed notes. Leave them out.")
-        with _quitting_at_once(), progress_bar("Comparing samplers") as progress:
-            study = study_file(file, choice, plan, progress)
-        name, fingerprint = "resample-table", None
-    elif columns != ColumnChoice() or drop or nominal or decimal:
-        raise SigtermsError(
-            "Options about columns need a table: sigterms resample FILE. The indexed notes keep "
-            "the label and groups that they were indexed with."
-        )
-    else:
-        corpus = open_corpus(context, workdir)[2]
-        name, fingerprint = "resample", corpus.info.fingerprint
-        method = score_named(method or last_method(folder, corpus)).__name__
-        with _quitting_at_once(), progress_bar("Comparing samplers") as progress:
-            study = study_notes(corpus, positive, method, vocab or VOCAB, plan, progress)
-    for notice in study["notices"]:
-        say(notice)
-    try:
-        folder.save_result(name, study, fingerprint)
-    finally:  # A full disk must not cost the user minutes of results.
-        (show_json if as_json else _show)(study)
-
-
-def _chosen(option: str, known: tuple[str, ...]) -> tuple[str, ...]:
-    names = options.listed(option.lower())
-    return known if "all" in names else names
+    with _quitting_at_once():
+        result = run(context, resample, _show)
+    if result.save_error:
+        raise result.save_error
 
 
 @contextmanager

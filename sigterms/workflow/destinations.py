@@ -12,7 +12,8 @@ def check_out(out: Path | None, folder: Workdir, text: str, inputs: Iterable[Pat
     """Refuse an input, a stored file, or a table with the column ``text``: an index has no text."""
     if not out or not out.is_file():
         return
-    stored = folder.path.resolve() in out.resolve().parents and out.suffix in (".json", ".bin")
+    inside = folder.on_disk and folder.path.resolve() in out.resolve().parents
+    stored = inside and out.suffix in (".json", ".bin")
     is_input = any(path.exists() and out.samefile(path) for path in inputs)
     if stored or is_input or _holds_notes(out, text):
         what = "the work folder needs" if stored else "is an input" if is_input else "holds notes"

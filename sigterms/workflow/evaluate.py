@@ -1,0 +1,127 @@
+"""Fitting models on the training notes, measuring them on the test notes, and saving one."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from sigterms.corpus.base import Corpus
+from sigterms.errors import check_choice, check_range
+from sigterms.evaluation.bootstrap import FEWEST_EVENTS
+from sigterms.evaluation.measuring import Evaluation
+from sigterms.evaluation.settings import Settings
+from sigterms.models.catalog import DEFAULT_MODELS, MODELS
+from sigterms.models.file import model_text
+from sigterms.models.saved import SavedModel
+from sigterms.workflow.options import Names, as_label, chosen, listed
+from sigterms.workflow.results import Result
+from sigterms.workflow.workspace import Workspace
+
+FIGURES = ("precision", "recall", "flagged", "average_precision", "roc_auc")
+
+
+class EvaluateResult(Result):
+    """Its table has a row for each model and size, with the figures on the test notes."""
+
+    def headline(self) -> str:
+        return (
+            "Class {positive}: {test_positives:,} of {test:,} test notes (prevalence "
+            "{prevalence:.1%}). Trained on {train:,} notes. The saved model is {saved[name]}."
+        ).format_map(self.content)
+
+    def rows(self) -> list[dict[str, Any]]:
+        rows = []
+        for entry in self.content.get("sweep") or self.content["models"].values():
+            low, high = entry["intervals"].get("roc_auc") or (None, None)
+            row = {name: entry.get(name) for name in ("model", "vocab", "term_count", *FIGURES)}
+            rows.append(row | {"roc_auc_low": low, "roc_auc_high": high})
+        return rows
+
+
+def evaluate(
+    workspace: Workspace,
+    *,
+    vocab: int | str | Iterable[int] = 25,
+    models: Names = None,
+    positive: Any = None,
+    method: str | None = None,
+    min_doc_count: int = 3,
+    boost: bool = False,
+    ban: Names = None,
+    keep: Names = None,
+    sampler: str | None = None,
+    cv: int | None = None,
+    by: Names = None,
+    save: str | None = None,
+    flag_share: float | None = None,
+    target_recall: float | None = None,
+    weight: float = 0.75,
+) -> EvaluateResult:
+    """Fit models on the training notes, measure them on the test notes, and save one.
+
+    The options are those of ``sigterms evaluate``. A list as ``vocab`` compares sizes.
+    """
+    check_range("--min-doc-count", min_doc_count, 1)
+    check_range("--weight", weight, 0.0, 1)
+    if cv is not None:
+        check_range("--cv", cv, 2)
+    corpus, folder = workspace.corpus(), workspace.folder
+    settings = Settings(
+        models=DEFAULT_MODELS if models is None else chosen(models, MODELS),
+        vocab=tuple(dict.fromkeys(int(n) if n.isdecimal() else 0 for n in listed(vocab))),
+        positive=as_label(positive),
+        method=method or workspace.last_method(),
+        min_doc_count=min_doc_count,
+        boost=boost,
+        ban=listed(ban),
+        keep=listed(keep),
+        sampler=sampler,
+        cv=cv,
+        by=listed(by),
+        save=save,
+        flag_share=flag_share,
+        target_recall=target_recall,
+        weight=weight,
+    )
+    evaluation = evaluation_of(corpus, settings)
+    content = evaluation.result()
+    copy = folder.save_model(settings.saved, model_text(evaluation.model))
+    folder.save_result("evaluate", content, corpus.info.fingerprint)
+    content["saved"] |= {"path": copy and str(folder.model), "copy": copy and str(copy)}
+    workspace.notify(
+        *(f"No note has the banned term {name!r}." for name in evaluation.candidates.unknown_bans),
+        *_cautions(evaluation.model),
+        *(f"Leak check: {leak['message']}" for leak in content["leaks"]),
+    )
+    return EvaluateResult(content)
+
+
+def _cautions(model: SavedModel) -> Iterator[str]:
+
+    if outdated := model.tokenizer.outdated():
+        yield outdated
+    about = model.about
+    rarer = round(about["training_notes"] * min(about["prevalence"], 1 - about["prevalence"]))
+    if rarer < FEWEST_EVENTS:
+        yield f"Only {rarer} training notes are of the rarer class: too few to trust a risk."
+    if about["held_out_roc_auc"] <= 0.5:
+        yield (
+            f"On held-out training notes {model.name} ranks no better than chance, so it gives "
+            "every note about the same risk. Do not use its flags."
+        )
+    share, flagged = about["cutoff"].get("flag_share"), about["training_flagged"]
+    if share and not share / 2 < flagged < 1.25 * share:
+        yield (
+            f"The cut-off flags {flagged:.1%} of the training notes, not {share:.1%}: notes with "
+            "equal risks go together. Try another --flag-share, --vocab or --save."
+        )
+
+
+def evaluation_of(corpus: Corpus, settings: Settings) -> Evaluation:
+    """The evaluation, joined to its sampler if it has one."""
+
+    if settings.sampler in (None, "class_weight"):
+        return Evaluation(corpus, settings)
+    from sigterms.samplers.registry import SAMPLERS, resample
+
+    check_choice("sampler", settings.sampler, SAMPLERS)
+    return Evaluation(corpus, settings, partial(resample, settings.sampler, seed=corpus.info.seed))

@@ -1,0 +1,130 @@
+"""Reading, tokenising, splitting and storing labelled notes."""
+
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from sigterms.cohort.summary import read_summary
+from sigterms.corpus.indexing import read_corpus
+from sigterms.corpus.sides import SplitChoice
+from sigterms.errors import SigtermsError, check_range
+from sigterms.reading.notes import NoteFiles
+from sigterms.reading.roles import ColumnChoice
+from sigterms.tokens.settings import TokenizerSettings
+from sigterms.workflow.options import Names, listed
+from sigterms.workflow.results import Result
+from sigterms.workflow.sources import Source, resolve_all
+from sigterms.workflow.workspace import SYNTHETIC, Workspace
+
+
+class IndexResult(Result):
+    """Its table has a row for each class."""
+
+    def headline(self) -> str:
+        summary = self.content
+        groups = f" of {summary['groups']:,} groups" if summary["groups"] else ""
+        return f"Indexed {summary['documents']:,} notes{groups}, with {summary['terms']:,} terms."
+
+    def rows(self) -> list[dict[str, Any]]:
+        total, tested = self.content["documents"], self.content["test_classes"]
+        return [
+            {"class": label, "notes": size, "share": size / total}
+            | {"train": size - tested[label], "test": tested[label]}
+            for label, size in self.content["classes"].items()
+        ]
+
+
+def index(
+    workspace: Workspace,
+    source: Source | list[Source] = (),
+    *,
+    text: str | None = None,
+    label: str | None = None,
+    id: str | None = None,
+    group: str | None = None,
+    no_group: bool = False,
+    keep_columns: Names = None,
+    drop_unlabelled: bool = False,
+    encoding: str | None = None,
+    test_size: float = 0.2,
+    seed: int = 0,
+    split: str | None = None,
+    allow_group_overlap: bool = False,
+    split_by_date: str | None = None,
+    date_order: str | None = None,
+    phrases: bool = False,
+    negation: bool = False,
+    keep_sections: Names = None,
+    drop_sections: Names = None,
+    shards: int | None = None,
+    replace: bool = False,
+    open_server: bool = False,
+) -> IndexResult:
+    """Read, tokenise, split and store labelled notes, as ``sigterms index`` does.
+
+    ``source`` is a path, a pandas frame, any Arrow stream, or a list of them. With none, the
+    built-in synthetic notes are indexed.
+    """
+    check_range("--seed", seed, 0, 2**32 - 1)
+    if split and split_by_date:
+        raise SigtermsError("Give --split or --split-by-date, not both.")
+    tokenizer = TokenizerSettings(phrases, negation, listed(keep_sections), listed(drop_sections))
+    split_choice = SplitChoice(test_size, int(seed), allow_group_overlap)
+    columns = ColumnChoice(
+        text=text,
+        label=label,
+        id=id,
+        group=group,
+        no_group=no_group,
+        split=split,
+        date=split_by_date,
+        date_order=date_order,
+        keep=listed(keep_columns),
+        encoding=encoding,
+        drop_unlabelled=drop_unlabelled,
+    )
+    with ExitStack() as stack:
+        sources = resolve_all(source)
+        if synthetic := not sources:
+            sources = [_synthetic_file(stack)]
+        notes = NoteFiles(sources, columns)
+        stack.enter_context(workspace.folder.indexing())
+        engine = workspace.engine_for_writing(
+            shards=shards, replace=replace, open_server=open_server
+        )
+        engine.check_writable(has_patients=notes.has_patients, synthetic=synthetic)
+        workspace.announce("Engine: " + " ".join(engine.record().values()))
+        roles = (f"{role} = {name}" for role, name in notes.columns.items())
+        workspace.announce("Columns: " + ", ".join(roles))
+        paths = [path for path in sources if isinstance(path, Path)]
+        cohort = read_summary(paths[0]) if len(paths) == len(sources) == 1 else None
+        origin = {"files": [path.name for path in paths], "cohort": cohort}
+        with workspace.progress("Reading") as progress:
+            corpus = read_corpus(notes, tokenizer, split_choice, origin, synthetic, progress)
+        workspace.store(engine, corpus)
+    found = corpus.info.source
+    workspace.notify(*[SYNTHETIC] * synthetic, *_notices(found))
+    how = {"columns": found["columns"], "split": found["split"]}
+    return IndexResult(engine.record() | corpus.summary() | how)
+
+
+def _synthetic_file(stack: ExitStack) -> Path:
+    from sigterms.synthetic import write_notes
+
+    path = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "synthetic-notes.csv"
+    write_notes(path)
+    return path
+
+
+def _notices(found: dict[str, Any]) -> list[str]:
+    notices = list(found["notices"])
+    if count := found["notes_without_words"]:
+        notices.append(f"Notes with no words, which are kept: {count:,}.")
+    if (split := found["split"])["by"] == "date":
+        notices.append(
+            f"The test notes date from {split['test_from']}. Left out of them: "
+            f"{split['left_out_of_training_groups']:,} of training patients, "
+            f"{split['left_out_as_repeats']:,} that repeat a training note."
+        )
+    return notices

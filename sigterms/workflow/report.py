@@ -1,0 +1,67 @@
+"""The HTML report."""
+
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from sigterms.evaluation.settings import Settings
+from sigterms.reading.labels import find_class
+from sigterms.workflow.destinations import check_report_out
+from sigterms.workflow.evaluate import EvaluateResult, evaluation_of
+from sigterms.workflow.options import File, as_label
+from sigterms.workflow.workspace import Workspace
+
+
+@dataclass(repr=False)
+class ReportResult(EvaluateResult):
+    """``html`` is the page itself."""
+
+    html: str
+
+    def headline(self) -> str:
+        return self.content["answer"]
+
+
+def report(
+    workspace: Workspace,
+    *,
+    positive: Any = None,
+    out: File | None = None,
+    figures: File | None = None,
+) -> ReportResult:
+    """Write one HTML page on the terms and models, with the last ``evaluate``'s settings.
+
+    With no work folder and no ``out``, the page is only in the result's ``html``.
+    """
+    # matplotlib is slow to import, and a Study may never need it.
+    from sigterms.report.numbers.findings import Findings, with_every_model
+    from sigterms.report.publishing import publish
+    from sigterms.report.wording import Words, headline
+
+    corpus, folder = workspace.corpus(), workspace.folder
+    path = Path(out) if out else folder.path / "report.html" if folder.on_disk else None
+    figures = Path(figures) if figures else None
+    if path:
+        check_report_out(path, figures)
+    settings = with_every_model(_last_settings(workspace, as_label(positive)))
+    findings = Findings.of(evaluation_of(corpus, settings), workspace.last("resample"))
+    with tempfile.TemporaryDirectory() as place:
+        page, model = path or Path(place, "report.html"), Path(place, "model.json")
+        if text := folder.model_text():
+            model.write_text(text, "utf-8")
+        files = publish(findings, page, figures, model)
+        html = page.read_text("utf-8") if page.is_file() else ""
+    answer = " ".join(headline(findings.result, Words.of(corpus.info, findings.model.positive)))
+    workspace.notify(*(f"Leak check: {leak['message']}" for leak in findings.result["leaks"]))
+    written = {"report": path and str(path), "figures": list(map(str, files))}
+    return ReportResult(findings.result | {"answer": answer} | written, html)
+
+
+def _last_settings(workspace: Workspace, positive: str | None) -> Settings:
+    if not (last := workspace.last("evaluate")):
+        return Settings(positive=positive, method=workspace.last_method())
+    settings, classes = Settings.from_json(last["settings"]), workspace.corpus().info.classes
+    if positive and classes[find_class(classes, positive)] != last["positive"]:
+        return replace(settings, positive=positive, keep=())  # They were kept for another class.
+    return settings
