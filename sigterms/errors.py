@@ -70,3 +70,7 @@ def python_spelling(**names: str) -> Iterator[None]:
     except SigtermsError as error:
         error.args = (respell(str(error), **names),)
         raise
+
+
+estimator_spelling = python_spelling(vocab="size", group="groups", seed="random_state")
+"""The decorator for the estimators, which name some options as scikit-learn would."""

@@ -13,7 +13,7 @@ from sklearn.utils.extmath import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from sigterms.corpus.base import MemoryCorpus
-from sigterms.errors import SigtermsError
+from sigterms.errors import SigtermsError, estimator_spelling
 from sigterms.estimators.base import Names, TermEstimator
 from sigterms.evaluation.cutoffs import CutoffRule
 from sigterms.evaluation.trials import Trials
@@ -120,6 +120,7 @@ class SignificantTermsClassifier(_AgainstTheRest):
         self.phrases, self.negation = phrases, negation
         self.keep_sections, self.drop_sections = keep_sections, drop_sections
 
+    @estimator_spelling
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         corpus = self._read(X, y, groups)
         spec, as_is = (
@@ -168,6 +169,7 @@ class CompactClassifier(_AgainstTheRest):
         self.phrases, self.negation = phrases, negation
         self.keep_sections, self.drop_sections = keep_sections, drop_sections
 
+    @estimator_spelling
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         rule = CutoffRule(self.flag_share, self.target_recall)
         corpus, finished = self._read(X, y, groups), []

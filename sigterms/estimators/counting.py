@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.extmath import softmax
 
-from sigterms.errors import check_choice
+from sigterms.errors import check_choice, estimator_spelling
 from sigterms.estimators.base import Names, TermEstimator
 from sigterms.models.catalog import DECIMALS, Spec, class_terms
 from sigterms.terms.selection import TrainingSet
@@ -44,6 +44,7 @@ class TermCountClassifier(ClassifierMixin, TermEstimator):
         self.phrases, self.negation = phrases, negation
         self.keep_sections, self.drop_sections = keep_sections, drop_sections
 
+    @estimator_spelling
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         check_choice("normalization", self.normalization, ("linear", "softmax"))
         corpus = self._read(X, y, groups)

@@ -5,12 +5,14 @@ from typing import Any
 
 import pandas as pd
 
+from sigterms.errors import estimator_spelling
 from sigterms.estimators.inputs import check_count, corpus_of
 from sigterms.terms.selection import significant_by_class
 from sigterms.terms.table import COLUMNS, term_tables
 from sigterms.tokens.settings import TokenizerSettings
 
 
+@estimator_spelling
 def significant_terms(
     texts: Any,
     labels: Any,

@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.base import TransformerMixin
 
 from sigterms.corpus.base import MemoryCorpus
+from sigterms.errors import estimator_spelling
 from sigterms.estimators.base import Names, TermEstimator
 from sigterms.terms.selection import TrainingSet
 
@@ -41,10 +42,12 @@ class SignificantTermsVectorizer(TransformerMixin, TermEstimator, auto_wrap_outp
         self.phrases, self.negation = phrases, negation
         self.keep_sections, self.drop_sections = keep_sections, drop_sections
 
+    @estimator_spelling
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         self._choose(self._read(X, y, groups))
         return self
 
+    @estimator_spelling
     def fit_transform(self, X: Any, y: Any = None, groups: Any = None) -> sparse.csr_matrix:
         corpus = self._read(X, y, groups)
         self._choose(corpus)

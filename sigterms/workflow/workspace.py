@@ -21,6 +21,7 @@ if TYPE_CHECKING:  # cohort and predict start without the engines.
 
 SYNTHETIC = "These are the built-in synthetic notes: their figures say nothing about real patients."
 SYNTHETIC_MODEL = "This model was trained on the synthetic notes: its risks mean nothing."
+_LOG = logging.getLogger("sigterms")
 
 
 class Workspace:
@@ -37,7 +38,7 @@ class Workspace:
         url: str | None = None,
         index: str | None = None,
         *,
-        announce: Callable[[str], None] = logging.getLogger("sigterms").info,
+        announce: Callable[[str], None] = _LOG.info,
         progress: Callable[[str], AbstractContextManager[Progress]] = lambda _: nullcontext(silent),
         on_request: Callable[[str], None] | None = None,
     ) -> None:
