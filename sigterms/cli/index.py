@@ -62,7 +62,7 @@ def index(
     """Read, tokenise, split and store labelled notes."""
     from sigterms.workflow.index import index as index_notes
 
-    run(context, index_notes, _show)
+    run(context, index_notes, _show, source=source or None)
 
 
 def _show(summary: dict[str, Any]) -> None:

@@ -37,7 +37,7 @@ class IndexResult(Result):
 
 def index(
     workspace: Workspace,
-    source: Source | list[Source] = (),
+    source: Source | list[Source] = None,
     *,
     text: str | None = None,
     label: str | None = None,
@@ -85,9 +85,8 @@ def index(
         drop_unlabelled=drop_unlabelled,
     )
     with ExitStack() as stack:
-        sources = resolve_all(source)
-        if synthetic := not sources:
-            sources = [_synthetic_file(stack)]
+        synthetic = source is None
+        sources = [_synthetic_file(stack)] if synthetic else resolve_all(source)
         notes = NoteFiles(sources, columns)
         stack.enter_context(workspace.folder.indexing())
         engine = workspace.engine_for_writing(

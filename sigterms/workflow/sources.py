@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from sigterms.errors import SigtermsError
+
 Source = Any
 """A path, a pandas frame, or any Arrow stream: polars, DuckDB, a database driver's result."""
 
@@ -14,4 +16,8 @@ def resolve(source: Source) -> Source:
 
 
 def resolve_all(sources: Source | list[Source]) -> list[Source]:
-    return list(map(resolve, sources if isinstance(sources, list | tuple) else [sources]))
+    if not isinstance(sources, list | tuple):
+        return [resolve(sources)]
+    if not sources:
+        raise SigtermsError("The list of sources is empty. Name a file, or give a frame.")
+    return list(map(resolve, sources))
