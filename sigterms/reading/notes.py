@@ -50,7 +50,8 @@ class NoteFiles:
     """Labelled notes in one file or several. Read ``texts`` to its end, then ask for ``facts``."""
 
     def __init__(self, paths: Sequence[Path | str], choice: ColumnChoice) -> None:
-        if len({Path(path).resolve() for path in paths}) < len(paths):
+        files = [Path(path).resolve() for path in paths if isinstance(path, str | Path)]
+        if len(set(files)) < len(files):
             raise SigtermsError("One file is named twice. Name each file once.")
         self._choice = choice
         self._tables = [
@@ -80,7 +81,7 @@ class NoteFiles:
         self._firsts: list[int] = []
         self._label_keys: set[str] = set()
         self._count = 0
-        sizes = np.array([table.path.stat().st_size or 1 for table in self._tables])
+        sizes = np.array([table.size or 1 for table in self._tables])
         bounds = np.cumsum([0, *sizes]) / sizes.sum()
         for at, (table, roles) in enumerate(zip(self._tables, self._roles, strict=True)):
             self._firsts.append(self._count)
@@ -92,7 +93,7 @@ class NoteFiles:
                 if len(batch):
                     yield batch[roles["text"]]
             if self._count == self._firsts[-1]:
-                raise SigtermsError(f"{table.path} has a header but no notes. Export it again.")
+                raise SigtermsError(f"{table.name} has a header but no notes. Export it again.")
 
     def facts(self) -> NoteFacts:
         self._kept = np.concatenate(self._records)
@@ -127,8 +128,8 @@ class NoteFiles:
             for role in sorted(roles.keys() ^ self._roles[0].keys()):
                 has, lacks = (table, self._tables[0])[:: 1 if role in roles else -1]
                 raise SigtermsError(
-                    f"{has.path} has a column for the {role}, {(self._roles[0] | roles)[role]!r}, "
-                    f"and {lacks.path} has none. Give every file the same columns."
+                    f"{has.name} has a column for the {role}, {(self._roles[0] | roles)[role]!r}, "
+                    f"and {lacks.name} has none. Give every file the same columns."
                 )
 
     def _possible_groups(self) -> list[str]:
