@@ -7,6 +7,7 @@ from sigterms.cohort import build
 from sigterms.cohort.settings import CohortSettings
 from sigterms.errors import check_range
 from sigterms.workflow.calling import as_function
+from sigterms.workflow.destinations import check_out
 from sigterms.workflow.options import File, Names, listed
 from sigterms.workflow.results import Result
 from sigterms.workflow.workspace import Workspace
@@ -59,6 +60,7 @@ def cohort(
 ) -> CohortResult:
     """Turn the tables in ``folder`` into a file of labelled notes, as ``sigterms cohort`` does."""
     check_range("--days", days, 1, 36_500)
+    check_out(Path(out), "cohort")
     tables = {"stays": stays, "notes": notes, "patients": patients, "icu": icu}
     columns = {"id": id, "group": group, "admitted": admitted, "discharged": discharged}
     columns |= {"type": type, "died": died, "sex": sex, "age": age, "born": born}

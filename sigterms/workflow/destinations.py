@@ -1,39 +1,61 @@
-"""Keeping ``--out`` from destroying what cannot be made again."""
+"""Where output may go: a file is replaced only by output of its own kind."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+import re
+from collections.abc import Callable
 from pathlib import Path
 
 from sigterms.errors import SigtermsError
-from sigterms.workdir import Workdir
+
+HEAD_BYTES = 8192
+_RISKS = rb"id,risk,flag(,score,contributions)?(,status,model_id)?\r?\n"
+_VALIDATION = b'content="sigterms validation"'
 
 
-def check_out(out: Path | None, folder: Workdir, text: str, inputs: Iterable[Path] = ()) -> None:
-    """Refuse an input, a stored file, or a table with the column ``text``: an index has no text."""
-    if not out or not out.is_file():
-        return
-    inside = folder.on_disk and folder.path.resolve() in out.resolve().parents
-    stored = inside and out.suffix in (".json", ".bin")
-    is_input = any(path.exists() and out.samefile(path) for path in inputs)
-    if stored or is_input or _holds_notes(out, text):
-        what = "the work folder needs" if stored else "is an input" if is_input else "holds notes"
-        raise SigtermsError(f"--out would overwrite {out}, which {what}. Name another file.")
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(HEAD_BYTES)
 
 
-def check_report_out(out: Path, figures: Path | None) -> None:
-    """Refuse, before any model is fitted, what would fail or would overwrite the user's data."""
-    if out.is_dir():
-        raise SigtermsError(f"--out {out} is a folder. Name a file, such as {out / 'report.html'}.")
-    if out.is_file() and out.suffix.lower() not in (".html", ".htm") and out.stat().st_size:
-        raise SigtermsError(f"--out {out} exists, and is no HTML file. Give another name.")
-    if figures and figures.exists() and not figures.is_dir():
-        raise SigtermsError(f"--figures {figures} is a file. Name a folder.")
+def _is_page(path: Path) -> bool:
+    return " · sigterms</title>".encode() in _head(path)
 
 
-def _holds_notes(path: Path, text: str) -> bool:
-    from sigterms.reading.columns import first_column
+def _is_cohort(path: Path) -> bool:
+    """Users' own notes may have a cohort's columns, but not its summary beside them."""
+    from sigterms.cohort.summary import summary_path
     from sigterms.reading.tables import open_table
 
-    with suppress(SigtermsError):
-        return bool(first_column(open_table(path, expect=[text]).names, [text, "text"]))
-    return False
+    try:
+        names = open_table(path).names if summary_path(path).exists() else []
+    except SigtermsError:
+        return False
+    return names[:3] == ["hadm_id", "subject_id", "text"]
+
+
+def _is_term_table(path: Path) -> bool:
+    from sigterms.terms.table import COLUMNS
+
+    return _head(path).splitlines()[0] == ",".join(["label", *COLUMNS]).encode()
+
+
+KINDS: dict[str, Callable[[Path], object]] = {
+    "cohort": _is_cohort,
+    "table of terms": _is_term_table,
+    "table of risks": lambda path: re.match(_RISKS, _head(path)),
+    "report": lambda path: _is_page(path) and _VALIDATION not in _head(path),
+    "validation report": lambda path: _is_page(path) and _VALIDATION in _head(path),
+    "model": lambda path: False,  # A model in use must stay what its id says.
+}
+
+
+def check_out(out: Path, kind: str, option: str = "--out") -> None:
+    """Refuse, before the work begins, to write this kind of output over anything else."""
+    if out.is_dir():
+        raise SigtermsError(f"{option} {out} is a folder. Name a file.")
+    if blocker := next((parent for parent in out.parents if parent.is_file()), None):
+        raise SigtermsError(f"{option} {out} cannot be written: {blocker} is a file.")
+    if out.is_file() and out.stat().st_size and not KINDS[kind](out):
+        why = "a model never replaces a file" if kind == "model" else f"it is no sigterms {kind}"
+        raise SigtermsError(
+            f"{option} would overwrite {out}, and {why}. Name another file, or delete that one."
+        )

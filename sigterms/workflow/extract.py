@@ -51,7 +51,8 @@ def extract(
     engine, corpus = workspace.open(show_query)
     folder, info = workspace.folder, corpus.info
     path = Path(out) if out else folder.path / "terms.csv" if folder.on_disk else None
-    check_out(path if out else None, folder, info.source["columns"]["text"])
+    if path:
+        check_out(path, "table of terms")
     if show_query and engine.record()["engine"] == "embedded":
         workspace.notify("The embedded engine sends no request.")
     rankings = engine.significant_terms(corpus, method, size, min_doc_count)

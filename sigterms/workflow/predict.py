@@ -52,8 +52,7 @@ def predict(
     saved, source = workspace.model(model), resolve(source)
     target = Path(out) if isinstance(out, str | Path) else out or io.BytesIO()
     if isinstance(target, Path):
-        inputs = [Path(path) for path in (source, model) if isinstance(path, str | Path)]
-        check_out(target, workspace.folder, text or saved.columns["text"], inputs)
+        check_out(target, "table of risks")
     choice = ColumnChoice(text=text, id=id, encoding=encoding)
     notes = read_new_notes(source, choice, workspace.notify, saved.columns)
     with whole_file(target) if isinstance(target, Path) else nullcontext(target) as stream:

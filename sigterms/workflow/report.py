@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from sigterms.errors import SigtermsError
 from sigterms.evaluation.settings import Settings
 from sigterms.reading.labels import find_class
-from sigterms.workflow.destinations import check_report_out
+from sigterms.workflow.destinations import check_out
 from sigterms.workflow.evaluate import EvaluateResult, evaluation_of
 from sigterms.workflow.options import File, as_label
 from sigterms.workflow.workspace import Workspace
@@ -43,7 +44,9 @@ def report(
     path = Path(out) if out else folder.path / "report.html" if folder.on_disk else None
     figures = Path(figures) if figures else None
     if path:
-        check_report_out(path, figures)
+        check_out(path, "report")
+    if figures and figures.is_file():
+        raise SigtermsError(f"--figures {figures} is a file. Name a folder.")
     settings = with_every_model(_last_settings(workspace, as_label(positive)))
     findings = Findings.of(evaluation_of(corpus, settings), workspace.last("resample"))
     with tempfile.TemporaryDirectory() as place:

@@ -84,8 +84,8 @@ def test_the_real_demo_with_made_up_notes(cli, data):
     ],
 )
 def test_a_failure_leaves_the_earlier_file_and_no_other(cli, mimic, spoil, message):
-    (cli.folder / "cohort.csv").write_text("earlier")
+    cli("cohort", "mimic", "--out", "cohort.csv")
+    before = {path: path.read_bytes() for path in cli.folder.glob("*.*")}
     spoil(cli.folder / "mimic/NOTEEVENTS.csv.gz")
     assert message in cli.refusal("cohort", "mimic", "--out", "cohort.csv")
-    assert {path.name for path in cli.folder.iterdir()} == {"mimic", "cohort.csv"}
-    assert (cli.folder / "cohort.csv").read_text() == "earlier"
+    assert {path: path.read_bytes() for path in cli.folder.glob("*.*")} == before

@@ -206,7 +206,7 @@ def test_destinations_that_would_lose_data_are_refused(project):
     file = project.write(few_notes(4))
     project("index", file)
     for options, cause in [
-        (("--out", file), "no HTML file"),
+        (("--out", file), "would overwrite"),
         (("--out", project.folder), "is a folder"),
         (("--figures", file), "is a file"),
     ]:
