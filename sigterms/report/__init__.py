@@ -1,17 +1,19 @@
-"""The report, in three layers: ``numbers``, then ``plots``, then ``html``.
+"""The report, in three layers: ``numbers``, then ``charts``, then ``pages``.
 
 The figures are public. Each draws on the matplotlib axes that it is given, and returns them.
 """
 
-from sigterms.report.plots.comparisons import plot_intervals, plot_sweep, plot_weights
-from sigterms.report.plots.curves import (
+from sigterms.report.plots import (
     plot_calibration,
     plot_decision_curve,
     plot_gains,
+    plot_intervals,
     plot_precision_recall,
     plot_roc,
+    plot_sweep,
+    plot_term_map,
+    plot_weights,
 )
-from sigterms.report.plots.term_map import plot_term_map
 
 __all__ = [
     "plot_calibration",

@@ -4,8 +4,12 @@ import re
 from dataclasses import dataclass
 from typing import Any, Self
 
-from sigterms.corpus.facts import CorpusInfo
-
+VERDICTS = {
+    "holds": "The model holds.",
+    "recalibrate": "Recalibrate the model.",
+    "train_again": "Train the model again.",
+    "unknown": "Whether the model holds cannot be told.",
+}
 _PATIENT = re.compile(r"(?<![a-z])(subject.?id|patient|pat.?id|mrn)", re.IGNORECASE)
 _READMISSION = re.compile(r"re_?admi", re.IGNORECASE)
 _PLAIN_READMISSION = re.compile(
@@ -28,17 +32,19 @@ class Words:
     clinical: bool
 
     @classmethod
-    def of(cls, info: CorpusInfo, positive: str) -> Self:
-        columns = info.source["columns"]
+    def of(
+        cls, columns: dict[str, str], classes: list[str], positive: str, of_stays: bool = False
+    ) -> Self:
+        """``columns`` names the label and group. Only in a cohort is each note known as a stay."""
+        columns = {"label": "label"} | columns
         has_patients = bool(_PATIENT.search(columns.get("group", "")))
         is_readmission = bool(_READMISSION.search(columns["label"]))
         groups, clinical = "patients" if has_patients else "groups", has_patients or is_readmission
         text = "note" if clinical else "document"
         means_yes = is_readmission and _PLAIN_READMISSION.fullmatch(columns["label"])
-        if means_yes and positive == "1" and info.classes == ["0", "1"]:
-            return cls(
-                text, "patients", groups, "readmissions", "readmitted", "not readmitted", True
-            )
+        if means_yes and positive == "1" and sorted(classes) == ["0", "1"]:
+            flagged = "stays" if of_stays else "notes"
+            return cls(text, flagged, groups, "readmissions", "readmitted", "not readmitted", True)
         if any(letter.isalpha() for letter in positive) or columns["label"].lower() == "label":
             name = f"labelled “{shorten(positive)}”"
         else:
@@ -48,6 +54,12 @@ class Words:
     @property
     def texts(self) -> str:
         return f"{self.text}s"
+
+    def reword(self, message: str) -> str:
+        """A message meant for the terminal, with this page's word for notes."""
+        parts = message.split('"')  # Those at odd places are the user's terms.
+        parts[::2] = (re.sub(r"\bnote(?=s?\b)", self.text, part) for part in parts[::2])
+        return '"'.join(parts)
 
 
 def shorten(text: object, length: int = 32) -> str:
@@ -64,13 +76,16 @@ def percent(share: float, places: int = 1) -> str:
 
 
 def headline(result: dict[str, Any], words: Words) -> tuple[str, str]:
-    """The answer, and what to hold it against."""
+    """The answer, and what to hold it against. A model that cannot be trusted says only that."""
     saved = result["saved"]
     if saved["roc_auc"] is None:
         return (
             "This test cannot show how well the model works.",
             f"The test {words.texts} are all of one class.",
         )
+    if warning := result.get("warning"):
+        counts = f"{result['test']:,} {words.texts}, of which {result['test_positives']:,}"
+        return words.reword(warning), f"It was tested on {counts} are {words.positive}."
     if not saved["flagged"]:
         return (
             f"At its cut-off, the model flags no test {words.text}.",

@@ -1,6 +1,5 @@
 """The HTML report."""
 
-import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from sigterms.workflow.destinations import check_out
 from sigterms.workflow.evaluate import EvaluateResult, evaluation_of
 from sigterms.workflow.options import File, as_label
 from sigterms.workflow.workspace import Workspace
+from sigterms.writing import write_text
 
 
 @dataclass(repr=False)
@@ -35,10 +35,11 @@ def report(
 
     With no work folder and no ``out``, the page is only in the result's ``html``.
     """
-    # matplotlib is slow to import, and a Study may never need it.
+    # A Study may never need these.
+    from sigterms.report.figures import figures_of, words_of
     from sigterms.report.numbers.findings import Findings, with_every_model
-    from sigterms.report.publishing import publish
-    from sigterms.report.wording import Words, headline
+    from sigterms.report.pages import report_page
+    from sigterms.report.wording import headline
 
     corpus, folder = workspace.corpus(), workspace.folder
     path = Path(out) if out else folder.path / "report.html" if folder.on_disk else None
@@ -49,13 +50,15 @@ def report(
         raise SigtermsError(f"--figures {figures} is a file. Name a folder.")
     settings = with_every_model(_last_settings(workspace, as_label(positive)))
     findings = Findings.of(evaluation_of(corpus, settings), workspace.last("resample"))
-    with tempfile.TemporaryDirectory() as place:
-        page, model = path or Path(place, "report.html"), Path(place, "model.json")
-        if text := folder.model_text():
-            model.write_text(text, "utf-8")
-        files = publish(findings, page, figures, model)
-        html = page.read_text("utf-8") if page.is_file() else ""
-    answer = " ".join(headline(findings.result, Words.of(corpus.info, findings.model.positive)))
+    drawn, files = figures_of(findings), []
+    html = report_page(findings, drawn, folder.model_text())
+    if path:
+        write_text(path, html)
+    if figures:
+        from sigterms.report.figure_files import write_figures  # Only this imports matplotlib.
+
+        files = write_figures(figures, drawn, findings)
+    answer = " ".join(headline(findings.result, words_of(findings)))
     workspace.notify(*(f"Leak check: {leak['message']}" for leak in findings.result["leaks"]))
     written = {"report": path and str(path), "figures": list(map(str, files))}
     return ReportResult(findings.result | {"answer": answer} | written, html)

@@ -13,7 +13,7 @@ def test_the_demo_keeps_to_its_own_folder_and_engine(cli):
     assert json.loads((folder / "engine.json").read_text())["record"] == {"engine": "embedded"}
 
     result = json.loads((folder / "results" / "evaluate.json").read_text())["result"]
-    answer = "Flag {flagged:.0%} of patients, and catch {recall:.0%} of".format_map(result["saved"])
+    answer = "Flag {flagged:.0%} of notes, and catch {recall:.0%} of".format_map(result["saved"])
     page = (folder / "report.html").read_text("utf-8")
     assert answer in done.stdout
     assert len(done.stdout.splitlines()) < 25

@@ -69,7 +69,7 @@ def test_the_term_table_sorts_searches_and_unfolds(browser, hospital):
         page.fill("#search", " ING")
         assert column(1) == sorted(term for term in terms if "ing" in term) != []
         page.fill("#search", "[")
-        assert (column(1), page.inner_text("#term-count")) == ([], "No listed term matches")
+        assert (column(1), page.inner_text("#term-count")) == ([], "No listed term matches “[”")
 
 
 @pytest.mark.parametrize("width", [340, 720, 1100])

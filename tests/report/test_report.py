@@ -39,12 +39,12 @@ def test_the_numbers_are_those_of_evaluate(hospital):
         assert float(row["roc_auc"]) == evaluated["models"][row["model"]]["roc_auc"]
     saved = evaluated["saved"]
     assert (
-        f"Flag {saved['flagged']:.0%} of patients, and catch {saved['recall']:.0%} of readm"
+        f"Flag {saved['flagged']:.0%} of stays, and catch {saved['recall']:.0%} of readm"
         in page.text
     )
     assert f"Slope {saved['calibration_slope']:.2f}" in page.text
     assert {row[0]: row[1] for row in page.tables["card-table"]} == {
-        row["term"]: f"{row['weight']:+.3f}" for row in saved["card"]
+        row["term"]: f"{row['weight']:+.4f}" for row in saved["card"]
     }
     assert [row[1].split()[0] for row in page.tables["study"]] == [
         f"{row['cwa']:.2f}" for row in hospital.study["results"]
@@ -89,10 +89,10 @@ def test_the_term_table_counts_training_notes_on_both_sides(hospital):
 
 def test_a_reader_can_score_a_note_from_the_page_alone(hospital):
     text, model = hospital.page.text.replace("−", "-"), load_model(hospital.workdir)
-    number = r"(-?[\d.]*\d)"
+    number = r"([-+]?[\d.]*\d)"
     (base,), (top, flat, slope), (of_length,), (average,) = (
         map(float, re.search(pattern.replace("#", number), text).groups())
-        for pattern in ("Start from #", r"#n / \(n \+ # \+ #r\)", "length, add #", "divided by #")
+        for pattern in ("Start from #", r"#n / \(n \+ # \+ #r\)", "length, add #", "divide by #")
     )
     for note in hospital.notes["text"][:20]:
         words = plain.tokens(re.sub(r"\[\*\*.*?\*\*\]", " ", note))
@@ -174,7 +174,6 @@ def test_another_class_is_not_passed_off_as_the_saved_model(project):
     assert project.reported["positive"] == "0"
     assert "holds another model" in page.text
     assert "term is commoner in documents labelled “0” by more than chance" in page.text
-    assert "Too few to judge" in page.text
     assert "workload" not in [attributes.get("id") for _, attributes in page.tags]
 
 

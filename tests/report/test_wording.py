@@ -1,6 +1,5 @@
 import pytest
 
-from sigterms.corpus.facts import CorpusInfo
 from sigterms.report.wording import Words, headline, percent
 
 RESULT = {"saved": {"roc_auc": 0.7, "flagged": 0.1, "recall": 0.314}}
@@ -9,7 +8,7 @@ RESULT = {"saved": {"roc_auc": 0.7, "flagged": 0.1, "recall": 0.314}}
 @pytest.mark.parametrize(
     ("columns", "positive", "text", "answer"),
     [
-        ({"label": "READMIT"}, "1", "note", "patients, and catch 31% of readmissions"),
+        ({"label": "READMIT"}, "1", "note", "notes, and catch 31% of readmissions"),
         ({"label": "readmit"}, "0", "note", "notes, and catch 31% of those marked “readmit = 0”"),
         (
             {"label": "died", "group": "MRN"},
@@ -32,7 +31,7 @@ RESULT = {"saved": {"roc_auc": 0.7, "flagged": 0.1, "recall": 0.314}}
     ],
 )
 def test_the_words_fit_the_data(columns, positive, text, answer):
-    words = Words.of(CorpusInfo("", ["0", "1"], source={"columns": columns}), positive)
+    words = Words.of(columns, ["0", "1"], positive)
     assert words.text == text
     assert headline(RESULT, words)[0] == f"Flag 10% of {answer}."
 
@@ -52,5 +51,4 @@ def test_a_share_is_never_rounded_to_none_or_all():
     ],
 )
 def test_only_a_label_that_plainly_means_readmission_is_called_so(label, means_yes):
-    info = CorpusInfo("", ["0", "1"], source={"columns": {"label": label}})
-    assert (Words.of(info, "1").events == "readmissions") == means_yes
+    assert (Words.of({"label": label}, ["0", "1"], "1").events == "readmissions") == means_yes

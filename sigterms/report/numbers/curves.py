@@ -1,5 +1,6 @@
 """Curves of a test set, thinned so that no step, point or row stands for a single note."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ FEWEST_NOTES = 10
 MOST_POINTS = 200
 CALIBRATION_BINS = 10
 
-Table = dict[str, np.ndarray]
+Columns = dict[str, np.ndarray]
 
 
 def as_arrays(truth: Any, scores: Any, *, risks: bool = False) -> tuple[np.ndarray, np.ndarray]:
@@ -26,6 +27,27 @@ def as_arrays(truth: Any, scores: Any, *, risks: bool = False) -> tuple[np.ndarr
     if risks and not 0 <= scores.min() <= scores.max() <= 1:
         raise SigtermsError("Risks lie between 0 and 1: give predict_proba(texts)[:, 1].")
     return truth.astype(bool), scores
+
+
+def columns_of(table: Any, *names: str, **defaults: Any) -> Columns:
+    """Columns of a data frame, a dict of columns or a list of rows. ``defaults`` are optional."""
+    if not isinstance(table, Mapping) and not hasattr(table, "columns"):
+        rows = list(table)
+        table = {key: [row.get(key) for row in rows] for key in (rows[0] if rows else names)}
+    if missing := [name for name in names if name not in table]:
+        raise SigtermsError(
+            f"The table has no column {missing[0]!r}. This figure needs {', '.join(names)}."
+        )
+    size = len(table[names[0]])
+    return {
+        name: np.asarray(table[name]) if name in table else np.full(size, defaults[name])
+        for name in (*names, *defaults)
+    }
+
+
+def can_pool(truth: np.ndarray) -> bool:
+    """Whether the notes are of both classes, and enough for a curve."""
+    return len(truth) >= 2 * FEWEST_NOTES and 0 < truth.sum() < len(truth)
 
 
 def thin(counts: np.ndarray, start: int, gap: int) -> np.ndarray:
@@ -41,7 +63,7 @@ def thin(counts: np.ndarray, start: int, gap: int) -> np.ndarray:
     return np.array(sorted(kept))
 
 
-def ranking_curve(truth: np.ndarray, scores: np.ndarray, cutoff: float | None = None) -> Table:
+def ranking_curve(truth: np.ndarray, scores: np.ndarray, cutoff: float | None = None) -> Columns:
     """What flagging ever more of the highest scores gives, from no note, by ``cutoff``, to all."""
     curve = Curve.of(truth, scores)
     tp, fp = np.append(0, curve.tp), np.append(0, curve.fp)
@@ -59,7 +81,7 @@ def ranking_curve(truth: np.ndarray, scores: np.ndarray, cutoff: float | None = 
     }
 
 
-def operating_points(truth: np.ndarray, risks: np.ndarray, cutoff: float = 0) -> Table:
+def operating_points(truth: np.ndarray, risks: np.ndarray, cutoff: float = 0) -> Columns:
     """The counts at falling round thresholds, among them ``cutoff`` and 0."""
     shares = np.linspace(0, 1, MOST_POINTS // 2)
     marks = np.append(np.quantile(risks[truth], shares), np.quantile(risks, shares))
@@ -80,7 +102,7 @@ def operating_points(truth: np.ndarray, risks: np.ndarray, cutoff: float = 0) ->
     }
 
 
-def decision_curve(truth: np.ndarray, risks: np.ndarray) -> Table:
+def decision_curve(truth: np.ndarray, risks: np.ndarray) -> Columns:
     """Net benefit (Vickers and Elkin, 2006): true flags less false ones at the threshold's odds."""
     points = operating_points(truth, risks)
     places = np.flatnonzero(points["threshold"] < 0.95)[::-1]
@@ -93,7 +115,7 @@ def decision_curve(truth: np.ndarray, risks: np.ndarray) -> Table:
     }
 
 
-def calibration_bins(truth: np.ndarray, risks: np.ndarray) -> Table:
+def calibration_bins(truth: np.ndarray, risks: np.ndarray) -> Columns:
     """Groups of similar risk, with Wilson's 95% interval for the share that is positive."""
     order = np.argsort(risks, kind="stable")
     truth, risks = truth[order], risks[order]

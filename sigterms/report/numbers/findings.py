@@ -10,7 +10,7 @@ from sigterms.evaluation.measuring import Evaluation
 from sigterms.evaluation.settings import Settings
 from sigterms.models.catalog import MODELS
 from sigterms.models.saved import SavedModel
-from sigterms.report.numbers.curves import FEWEST_NOTES, Table
+from sigterms.report.numbers.curves import FEWEST_NOTES, Columns
 from sigterms.report.numbers.sweeps import curve_scores, sweep
 from sigterms.report.numbers.terms import named_terms, term_cloud
 
@@ -35,7 +35,7 @@ class Findings:
     result: Row
     model: SavedModel
     terms: list[Row]
-    cloud: Table
+    cloud: Columns
     sweep: list[Row]
     truth: np.ndarray
     risks: np.ndarray

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sigterms.report.numbers.curves import FEWEST_NOTES, Table
+from sigterms.report.numbers.curves import FEWEST_NOTES, Columns
 from sigterms.terms.selection import TrainingSet
 from sigterms.terms.statistics import Significance
 from sigterms.writing import records
@@ -34,7 +34,7 @@ def named_terms(training: TrainingSet, method: str, min_doc_count: int) -> list[
     return rows
 
 
-def term_cloud(training: TrainingSet, named: list[dict[str, Any]]) -> Table:
+def term_cloud(training: TrainingSet, named: list[dict[str, Any]]) -> Columns:
     """The terms that are not ``named``: one stands for all in its cell of a logarithmic grid."""
     common = training.bg_counts >= FEWEST_NOTES
     common[np.array([training.corpus.vocabulary.find(row["term"]) for row in named], int)] = False

@@ -18,13 +18,20 @@ function startSlider(box) {
     reset.disabled = step.is_cutoff;
   };
   slider.addEventListener("input", update);
+  addEventListener("pageshow", update);
   reset.addEventListener("click", () => {
     slider.value = slider.defaultValue;
+    slider.focus(); // The button is about to be disabled, which would drop the focus.
     update();
   });
   slider.disabled = reset.hidden = false;
   update();
 }
+
+// These scripts are indexed as pairs of characters, so a longer word matches each of its pairs.
+const IN_PAIRS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
+const matches = (term, wanted) =>
+  term.includes(wanted) || (IN_PAIRS.test(term) && wanted.includes(term.replace(/^no_/, "")));
 
 function startTable(table) {
   const FIRST_ROWS = 12;
@@ -35,12 +42,13 @@ function startTable(table) {
   let showsAll = false;
   const update = () => {
     const wanted = search.value.normalize("NFKC").trim().toLowerCase();
-    const found = rows.filter((row) => row.cells[0].dataset.key.includes(wanted));
+    const found = rows.filter((row) => matches(row.cells[0].dataset.key, wanted));
     const shown = new Set(showsAll ? found : found.slice(0, FIRST_ROWS));
     for (const row of rows) row.hidden = !shown.has(row);
+    const filter = wanted && ` that match “${search.value.trim()}”`;
     byId("term-count").textContent = found.length
-      ? `Showing ${shown.size} of ${found.length}`
-      : "No listed term matches";
+      ? `Showing ${shown.size} of ${found.length} terms${filter}`
+      : `No listed term matches “${search.value.trim()}”`;
     more.hidden = found.length <= FIRST_ROWS;
     more.textContent = showsAll ? "Show fewer" : "Show all";
   };
@@ -58,6 +66,7 @@ function startTable(table) {
     });
   });
   search.addEventListener("input", update);
+  addEventListener("pageshow", update); // After Back, a browser may have refilled the box.
   more.addEventListener("click", () => {
     showsAll = !showsAll;
     update();

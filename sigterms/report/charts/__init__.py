@@ -1,0 +1,1 @@
+"""What each figure shows, as plain marks on two axes. The page and matplotlib both draw these."""

@@ -1,1 +1,0 @@
-"""The page: its wording, templates, style and script."""
