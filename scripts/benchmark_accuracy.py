@@ -23,10 +23,10 @@ from threadpoolctl import threadpool_limits
 
 from sigterms.corpus.indexing import read_corpus
 from sigterms.corpus.sides import SplitChoice
-from sigterms.evaluation.measuring import Evaluation
+from sigterms.evaluation.evaluating import Evaluation
 from sigterms.evaluation.settings import Settings
-from sigterms.models import compact, selection
-from sigterms.models.weighting import Weighting
+from sigterms.features.terms import Weighting
+from sigterms.models import compact, forward
 from sigterms.reading.notes import ColumnChoice, NoteFiles
 from sigterms.tokens.settings import TokenizerSettings
 
@@ -115,9 +115,8 @@ def parts() -> pd.DataFrame:
         "one ridge penalty of 4": patch.object(
             compact, "prior_scales", lambda a, *_: np.full(len(a), 0.5)
         ),
-        "no length": patch.object(compact, "LENGTH_SCALE", 0),
         "labels not softened": patch.object(compact, "TEACHER_SHARE", 0),
-        "a refit after every term": patch.object(selection, "GROWTH", 0),
+        "a refit after every term": patch.object(forward, "GROWTH", 0),
     }
     rows = []
     for task in SUITES["seeds"] + SUITES["labels"]:

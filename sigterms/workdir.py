@@ -1,6 +1,5 @@
 """The work folder: which engine holds its notes, and the results that belong to them."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -73,11 +72,9 @@ class Workdir:
         return self.model.read_text("utf-8", "replace") if self.model.exists() else None
 
     def save_model(self, name: str, text: str) -> Path | None:
-        """Replace ``model.json``, and keep a copy under a name that no other model will take."""
+        """Replace ``model.json``, and keep a copy under ``name``, which no other model takes."""
         self.create()
-        copy = (
-            self.path / "models" / f"{name}-{hashlib.sha256(text.encode()).hexdigest()[:10]}.json"
-        )
+        copy = self.path / "models" / f"{name}.json"
         write_text(copy, text)
         write_text(self.model, text)
         return copy

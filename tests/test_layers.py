@@ -5,7 +5,17 @@ import sigterms
 
 ORDER = [
     *("errors", "progress", "parallel", "strings", "writing", "workdir", "samplers"),
-    *("reading", "cohort", "synthetic", "tokens", "corpus", "terms", "engines", "models"),
+    *(
+        "reading",
+        "cohort",
+        "synthetic",
+        "tokens",
+        "corpus",
+        "features",
+        "terms",
+        "engines",
+        "models",
+    ),
     *("evaluation", "scoring", "estimators", "resampling", "report"),
     *("workflow", "cli", "__main__", "__init__"),
 ]

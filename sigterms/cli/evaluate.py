@@ -12,7 +12,9 @@ from sigterms.cli.running import run
 
 def evaluate(
     context: Context,
-    vocab: Annotated[str, Option(help="Terms in each model. A list compares sizes.")] = "25",
+    vocab: Annotated[
+        str, Option(help="Terms in each model, or auto. A list compares sizes.")
+    ] = "25",
     models: Annotated[
         str | None,
         Option(
@@ -31,6 +33,12 @@ def evaluate(
     ] = None,
     keep: Annotated[
         list[str] | None, Option(metavar="TERMS", help="Terms that compact must use, as a,b.")
+    ] = None,
+    covariates: Annotated[
+        list[str] | None, Option(metavar="COLS", help="Stored columns to use beside the terms.")
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="COL", help="A stored score to measure the models against.")
     ] = None,
     sampler: Annotated[
         str | None, Option(help="Train logistic with this sampler in place of class weights.")

@@ -1,16 +1,23 @@
 """What every estimator over texts shares."""
 
-from collections.abc import Iterable
-from typing import Any
+import copy
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from sigterms.corpus.base import MemoryCorpus
+from sigterms.errors import estimator_spelling
 from sigterms.estimators.inputs import check_count, corpus_of
-from sigterms.tokens.batches import batches_of
+from sigterms.features.base import Inputs
+from sigterms.features.covariates import Categories
+from sigterms.models.inputs import frame_covariates, read_inputs, statuses, texts_of
+from sigterms.terms.named import banned_columns
+from sigterms.terms.selection import TrainingSet
 from sigterms.tokens.counter import TermCounter
 from sigterms.tokens.settings import TokenizerSettings
 
@@ -26,34 +33,68 @@ class TermEstimator(BaseEstimator):
     negation: bool
     keep_sections: Names
     drop_sections: Names
+    ban: Names = None
+    covariates: Names = None
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Learn from the texts ``X`` and their labels. ``groups`` are the texts' patients."""
+        self._fit_whole(X, y, groups)
+        return self
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The terms, in the order of their columns."""
         check_is_fitted(self, "terms_")
         return np.array(self.terms_, object)
 
-    def _read(self, X: Any, y: Any, groups: Any) -> MemoryCorpus:
+    def status(self, X: Any) -> np.ndarray:
+        """For each text ``ok``, or why the numbers that it gets say nothing about it."""
+        check_is_fitted(self, "terms_")
+        return statuses(X, self._counter, self._text)
+
+    def _fit(self, corpus: MemoryCorpus, by_class: Iterator[TrainingSet]) -> None:
+        """Set the fitted attributes, from the notes as each class in turn sees them."""
+        raise NotImplementedError
+
+    @estimator_spelling
+    def _fit_whole(self, X: Any, y: Any, groups: Any) -> MemoryCorpus:
+        """Fit a copy and then become it, so that a failure changes nothing."""
         check_count("size", self.size)
         check_count("min_doc_count", self.min_doc_count)
         options = self.phrases, self.negation, self.keep_sections, self.drop_sections
-        corpus, self.classes_ = corpus_of(X, y, groups, TokenizerSettings(*options))
+        covariates = frame_covariates(X, dict.fromkeys(names_in(self.covariates)))
+        texts, fitted = texts_of(X, "text", covariates), copy.copy(self)
+        corpus, fitted.classes_ = corpus_of(texts, y, groups, TokenizerSettings(*options))
+        name = getattr(texts, "name", None)
+        fitted._text = name if isinstance(name, str) and name else "text"
+        fitted._is_number = {k: not isinstance(v, Categories) for k, v in covariates.items()}
+        banned, unknown = banned_columns(corpus.vocabulary, names_in(self.ban))
+        if unknown:
+            warnings.warn(f"No text has these banned terms: {unknown}.", stacklevel=4)
+        each = TrainingSet.each(corpus)
+        fitted._fit(corpus, (replace(one, banned=banned, covariates=covariates) for one in each))
+        self.__dict__.update(fitted.__dict__)
         return corpus
 
-    def _use(self, corpus: MemoryCorpus, columns: list[np.ndarray]) -> list[np.ndarray]:
+    def _use(self, corpus: MemoryCorpus, columns: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Adopt the terms in these lists, each once, and say where each list's are among them."""
-        places = {
-            c: place for place, c in enumerate(dict.fromkeys(np.concatenate(columns).tolist()))
-        }
+        distinct = dict.fromkeys(np.concatenate(columns).tolist())
+        places = {column: place for place, column in enumerate(distinct)}
         self.terms_ = corpus.vocabulary.take(np.array(list(places), int))
         self._counter = TermCounter(self.terms_, TokenizerSettings.from_json(corpus.info.tokenizer))
         return [np.array([places[c] for c in own.tolist()], int) for own in columns]
 
-    def _count(self, X: Any) -> tuple[sparse.csr_array, np.ndarray]:
+    def _read(self, X: Any) -> Inputs:
         check_is_fitted(self, "terms_")
-        return self._counter.count(batches_of(X))
+        return read_inputs(X, self._counter, self._text, self._is_number)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         tags.target_tags.required = True
         return tags
+
+
+def names_in(given: Names) -> list[str]:
+    """A parameter that is a list of names, or one string that holds them as ``a,b``."""
+    names = given.split(",") if isinstance(given, str) else () if given is None else given
+    return [name.strip() for name in names]

@@ -1,10 +1,9 @@
 """The fitted classifiers. With more than two classes, each is modelled against the rest."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -13,17 +12,18 @@ from sklearn.utils.extmath import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from sigterms.corpus.base import MemoryCorpus
-from sigterms.errors import SigtermsError, estimator_spelling
-from sigterms.estimators.base import Names, TermEstimator
+from sigterms.errors import SigtermsError
+from sigterms.estimators.base import Names, TermEstimator, names_in
 from sigterms.evaluation.cutoffs import CutoffRule
 from sigterms.evaluation.trials import Trials
 from sigterms.models.calibration import Calibration
-from sigterms.models.catalog import Spec, fit_model, score_counts
 from sigterms.models.file import save_model
-from sigterms.models.linear import LinearModel
+from sigterms.models.linear import LinearModel, Spec
 from sigterms.models.logistic import sigmoid
+from sigterms.models.registry import fit_model
+from sigterms.models.saved import SavedModel
 from sigterms.reading.labels import yes_of
-from sigterms.terms.named import banned_columns, kept_columns
+from sigterms.terms.named import kept_columns
 from sigterms.terms.selection import TrainingSet
 
 
@@ -31,13 +31,12 @@ class _AgainstTheRest(ClassifierMixin, TermEstimator):
     """One model of the positive class of two, or one for each of more classes."""
 
     positive: Any
-    ban: Names
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The log-odds of each class; with two classes, of the second."""
-        counts, lengths = self._count(X)
+        inputs = self._read(X)
         log_odds = [
-            calibration.log_odds(score_counts(model, counts[:, model.columns], lengths))
+            calibration.log_odds(model.scores(inputs.with_terms(model.columns)))
             for model, calibration in self._models
         ]
         return np.column_stack(log_odds) if len(log_odds) > 1 else log_odds[0] * self._sign
@@ -52,14 +51,11 @@ class _AgainstTheRest(ClassifierMixin, TermEstimator):
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def _training_sets(self, corpus: MemoryCorpus) -> Iterator[TrainingSet]:
-        banned, unknown = banned_columns(corpus.vocabulary, _names(self.ban))
-        if unknown:
-            warnings.warn(f"No text has these banned terms: {unknown}.", stacklevel=2)
-        place = self._positive_place(corpus)
-        self._sign = 1 if place else -1
-        each = TrainingSet.each(corpus) if place is None else [TrainingSet.of(corpus, place)]
-        return (replace(training, banned=banned) for training in each)
+    def _modelled(self, corpus: MemoryCorpus, by_class: Iterator[TrainingSet]) -> Iterator:
+        """The positive class's training set, or with more than two classes each one's."""
+        positive = self._positive_place(corpus)
+        self._sign = 1 if positive else -1
+        return (one for place, one in enumerate(by_class) if positive in (None, place))
 
     def _positive_place(self, corpus: MemoryCorpus) -> int | None:
         """The class named, else the one that means yes, else the rarer, else the second."""
@@ -83,7 +79,7 @@ class _AgainstTheRest(ClassifierMixin, TermEstimator):
         ]
         self.coef_ = np.zeros((len(models), len(self.terms_)))
         for row, (model, calibration) in zip(self.coef_, self._models, strict=True):
-            row[model.columns] = sign * calibration.slope * model.weights
+            row[model.columns] = sign * calibration.slope * model.term_weights
         self.intercept_ = sign * np.array([c.slope * m.intercept + c.intercept for m, c in models])
 
 
@@ -120,15 +116,10 @@ class SignificantTermsClassifier(_AgainstTheRest):
         self.phrases, self.negation = phrases, negation
         self.keep_sections, self.drop_sections = keep_sections, drop_sections
 
-    @estimator_spelling
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        corpus = self._read(X, y, groups)
-        spec, as_is = (
-            Spec("logistic", self.size, self.method, self.min_doc_count),
-            Calibration(1, 0),
-        )
-        self._adopt(corpus, [(fit_model(spec, t), as_is) for t in self._training_sets(corpus)])
-        return self
+    def _fit(self, corpus: MemoryCorpus, by_class: Iterator[TrainingSet]) -> None:
+        spec = Spec("logistic", self.size, self.method, self.min_doc_count)
+        models = [fit_model(spec, training) for training in self._modelled(corpus, by_class)]
+        self._adopt(corpus, [(model, Calibration(1, 0)) for model in models])
 
 
 class CompactClassifier(_AgainstTheRest):
@@ -136,7 +127,8 @@ class CompactClassifier(_AgainstTheRest):
 
     ``keep`` lists terms that it must use. ``predict`` gives the likeliest class, unless
     ``flag_share`` or ``target_recall`` sets a cut-off for the positive one of two classes.
-    ``random_state`` seeds the calibration's folds. Other parameters are those of
+    ``random_state`` seeds the calibration's folds. ``covariates`` names columns of numbers or
+    categories: ``X`` is then a frame that has them and ``text``. Other parameters are those of
     ``SignificantTermsClassifier``.
 
     Examples
@@ -147,6 +139,8 @@ class CompactClassifier(_AgainstTheRest):
     (['dialysis'], [1])
     """
 
+    _kind = "compact"
+
     def __init__(
         self,
         size: int = 25,
@@ -155,6 +149,7 @@ class CompactClassifier(_AgainstTheRest):
         positive: Any = None,
         ban: Names = None,
         keep: Names = None,
+        covariates: Names = None,
         flag_share: float | None = None,
         target_recall: float | None = None,
         random_state: Any = 0,
@@ -164,28 +159,11 @@ class CompactClassifier(_AgainstTheRest):
         drop_sections: Names = None,
     ) -> None:
         self.size, self.min_doc_count, self.positive = size, min_doc_count, positive
-        self.ban, self.keep, self.random_state = ban, keep, random_state
+        self.ban, self.keep, self.covariates = ban, keep, covariates
+        self.random_state = random_state
         self.flag_share, self.target_recall = flag_share, target_recall
         self.phrases, self.negation = phrases, negation
         self.keep_sections, self.drop_sections = keep_sections, drop_sections
-
-    @estimator_spelling
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        rule = CutoffRule(self.flag_share, self.target_recall)
-        corpus, finished = self._read(X, y, groups), []
-        if rule != CutoffRule() and len(self.classes_) > 2:
-            raise SigtermsError("A cut-off needs two classes. Give y == the class to find.")
-        seed = self.random_state
-        if not isinstance(seed, int | np.integer):
-            seed = check_random_state(seed).randint(2**31 - 1)
-        for training in self._training_sets(corpus):
-            keep = kept_columns(training, _names(self.keep), self.size)
-            spec = Spec("compact", self.size, min_doc_count=self.min_doc_count, keep=keep)
-            finished.append(Trials(training, int(seed)).finish(spec, rule))
-        self._adopt(corpus, [(model.linear, model.calibration) for model in finished])
-        self._saved = finished[0] if len(finished) == 1 else None
-        self.threshold_ = None if rule == CutoffRule() else finished[0].threshold
-        return self
 
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "terms_")
@@ -195,13 +173,39 @@ class CompactClassifier(_AgainstTheRest):
         flagged = self.predict_proba(X)[:, positive] >= self.threshold_
         return self.classes_[np.where(flagged, positive, negative)]
 
+    def explain(self, X: Any) -> list[dict[str, float]]:
+        """For each text, what each of its terms adds to the log-odds of the positive class."""
+        return self._of_two().explain(X)
+
     def save(self, path: Path | str) -> None:
         """Write a ``model.json`` for ``sigterms predict``. By default its cut-off flags 10%."""
+        save_model(self._of_two(), path)
+
+    def _fit(self, corpus: MemoryCorpus, by_class: Iterator[TrainingSet]) -> None:
+        rule, finished = CutoffRule(self.flag_share, self.target_recall), []
+        if rule != CutoffRule() and len(self.classes_) > 2:
+            raise SigtermsError("A cut-off needs two classes. Give y == the class to find.")
+        seed = self.random_state
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        for training in self._modelled(corpus, by_class):
+            keep = kept_columns(training, names_in(self.keep), self.size)
+            spec = Spec(self._kind, self.size, min_doc_count=self.min_doc_count, keep=keep)
+            finished.append(Trials(training, int(seed)).finish(spec, rule))
+        self._adopt(corpus, [(model.linear, model.calibration) for model in finished])
+        self._saved = self._with_our_names(finished[0]) if len(finished) == 1 else None
+        self.threshold_ = None if rule == CutoffRule() else finished[0].threshold
+
+    def _with_our_names(self, model: SavedModel) -> SavedModel:
+        labels = [np.array(label).tolist() for label in self.classes_[:: self._sign]]
+        is_json = all(isinstance(label, int | float | str) for label in labels)
+        columns = model.columns | {"text": self._text}
+        return replace(model, labels=labels if is_json else None, columns=columns)
+
+    def _of_two(self) -> SavedModel:
         check_is_fitted(self, "terms_")
         if self._saved is None:
-            raise SigtermsError("A saved model has two classes. Fit with y == the class to find.")
-        save_model(self._saved, path)
-
-
-def _names(given: Names) -> list[str]:
-    return given.split(",") if isinstance(given, str) else list(given if given is not None else ())
+            raise SigtermsError(
+                "This needs a model of two classes. Fit with y == the class to find."
+            )
+        return self._saved

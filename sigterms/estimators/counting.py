@@ -1,14 +1,17 @@
 """The count scorer: no weights are fitted, and the class with the most occurrences wins."""
 
-from typing import Any, Self
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.extmath import softmax
 
-from sigterms.errors import check_choice, estimator_spelling
+from sigterms.corpus.base import MemoryCorpus
+from sigterms.errors import check_choice
 from sigterms.estimators.base import Names, TermEstimator
-from sigterms.models.catalog import DECIMALS, Spec, class_terms
+from sigterms.models.linear import DECIMALS, Spec
+from sigterms.models.reference import class_terms
 from sigterms.terms.selection import TrainingSet
 
 
@@ -44,21 +47,16 @@ class TermCountClassifier(ClassifierMixin, TermEstimator):
         self.phrases, self.negation = phrases, negation
         self.keep_sections, self.drop_sections = keep_sections, drop_sections
 
-    @estimator_spelling
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def _fit(self, corpus: MemoryCorpus, by_class: Iterator[TrainingSet]) -> None:
         check_choice("normalization", self.normalization, ("linear", "softmax"))
-        corpus = self._read(X, y, groups)
         name = f"count_{self.normalization}"
         spec = Spec(name, self.size, self.method, self.min_doc_count, self.boost)
-        columns, worths = zip(
-            *(class_terms(spec, t) for t in TrainingSet.each(corpus)), strict=True
-        )
-        places = self._use(corpus, list(columns))
+        columns, worths = zip(*(class_terms(spec, training) for training in by_class), strict=True)
+        places = self._use(corpus, columns)
         self.coef_ = np.zeros((len(self.classes_), len(self.terms_)))
         for row, own, worth in zip(self.coef_, places, worths, strict=True):
             row[own] = worth
         self.class_count_ = np.bincount(corpus.notes.labels)
-        return self
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The shares, or for ``softmax`` the sums; of two classes, the second less the first."""
@@ -74,7 +72,7 @@ class TermCountClassifier(ClassifierMixin, TermEstimator):
         return self.classes_[commonest_first[scores[:, commonest_first].argmax(axis=1)]]
 
     def _scores(self, X: Any) -> np.ndarray:
-        sums = (self._count(X)[0] @ self.coef_.T).round(DECIMALS)
+        sums = (self._read(X).counts @ self.coef_.T).round(DECIMALS)
         if self.normalization == "softmax":
             return sums
         sums[~sums.any(axis=1)] = 1

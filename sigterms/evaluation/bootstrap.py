@@ -42,7 +42,10 @@ class Bootstrap:
             self._times = self._times[:, has_both].copy()
 
     def at_cutoff(self, flags: np.ndarray, weight: float) -> Figures:
-        tn, fp, fn, tp = self._sums(2 * self._truth + flags, 4) + self._unseen(flags)
+        """A flag may be a fraction, for a note that ties with others for the last places."""
+        classes, flagged = self._truth.astype(int), flags.astype(float)
+        (fp, tp), (tn, fn) = self._sums(classes, 2, flagged), self._sums(classes, 2, 1 - flagged)
+        tn, fp, fn, tp = np.array([tn, fp, fn, tp]) + self._unseen(flags)
         return Confusion(tp, fp, fn, tn).figures(weight)
 
     def areas(self, scores: np.ndarray) -> Figures:

@@ -27,10 +27,14 @@ class CutoffRule:
             if share is not None and not 0 < share <= 1:
                 raise SigtermsError(f"{option} is a share above 0 and up to 1, such as 0.1.")
 
+    @property
+    def share(self) -> float:
+        return float(self.flag_share or FLAG_SHARE)
+
     def as_json(self) -> dict[str, float]:
         if self.target_recall is not None:
             return {"target_recall": float(self.target_recall)}
-        return {"flag_share": float(self.flag_share or FLAG_SHARE)}
+        return {"flag_share": self.share}
 
     def choose(self, truth: np.ndarray, held_out: np.ndarray, fitted: np.ndarray) -> float:
         """The lowest risk to flag.
@@ -46,7 +50,7 @@ class CutoffRule:
             )
         # Where the notes with the top risk are already too many, they alone beat flagging none.
         tops = [top for curve in curves if (top := curve.tp[0] + curve.fp[0]) <= len(truth) / 2]
-        most = max([(self.flag_share or FLAG_SHARE) * len(truth) + 1e-9, *tops])
+        most = max([self.share * len(truth) + 1e-9, *tops])
         levels = np.searchsorted(curves[0].tp + curves[0].fp, most, "right")
         negatives = most - np.append(0, curves[0].tp)[levels]
         own_levels = np.searchsorted(curves[1].fp, negatives, "right")

@@ -6,13 +6,14 @@ from typing import Any, Self
 from sigterms.errors import SigtermsError, check_choice
 from sigterms.evaluation.cutoffs import CutoffRule
 from sigterms.evaluation.metrics import CWA_WEIGHT
-from sigterms.models.catalog import DEFAULT_MODELS, MODELS
+from sigterms.models.registry import DEFAULT_MODELS, MODELS, PREFERRED, REGISTRY
+from sigterms.samplers.registry import SAMPLERS
 from sigterms.terms.scores import SCORES
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The options of ``sigterms evaluate``."""
+    """The options of ``sigterms evaluate``. An empty ``vocab`` is to be chosen."""
 
     models: tuple[str, ...] = DEFAULT_MODELS
     vocab: tuple[int, ...] = (25,)
@@ -29,31 +30,43 @@ class Settings:
     flag_share: float | None = None
     target_recall: float | None = None
     weight: float = CWA_WEIGHT
+    covariates: tuple[str, ...] = ()
+    baseline: str | None = None
 
     def __post_init__(self) -> None:
         for name in self.names:
-            check_choice("model", name, MODELS)
+            check_choice("model", name, REGISTRY)
+            if (needed := REGISTRY[name].needs) and not getattr(self, needed):
+                raise SigtermsError(f"The model {name} needs --{needed}. Give that too.")
         check_choice("method", self.method, SCORES)
+        if self.sampler:
+            check_choice("sampler", self.sampler, SAMPLERS)
         if not self.models:
             raise SigtermsError(f"--models names no model. Choose from: {', '.join(MODELS)}.")
-        if min(self.vocab, default=0) < 1:
-            raise SigtermsError("--vocab takes numbers of terms, from 1 up, such as 25 or 10,25.")
-        for option, given, model in (
-            ("--keep", self.keep, "compact"),
-            ("--sampler", self.sampler, "logistic"),
-        ):
-            if given and model not in self.names:
-                raise SigtermsError(f"{option} applies to {model}. Add it to --models.")
+        if min(self.vocab, default=1) < 1:
+            raise SigtermsError("--vocab takes auto, or numbers of terms from 1 up: 25, or 10,25.")
+        for option in "keep", "sampler", "covariates":
+            takers = [name for name, kind in REGISTRY.items() if option in kind.options]
+            if getattr(self, option) and not set(takers) & {*self.models, self.saved}:
+                raise SigtermsError(
+                    f"--{option} applies to {' or '.join(takers)}. Add it to --models."
+                )
         self.rule  # noqa: B018
 
     @property
     def names(self) -> tuple[str, ...]:
-        """The models to run, which include the one to save."""
-        return tuple(dict.fromkeys([*self.models, *filter(None, [self.save])]))
+        """The models to run: those named, the one to save, and any that an option brings."""
+        brought = [
+            name for name, kind in REGISTRY.items() if kind.needs and getattr(self, kind.needs)
+        ]
+        return tuple(dict.fromkeys([*self.models, *filter(None, [self.save]), *brought]))
 
     @property
     def saved(self) -> str:
-        return self.save or ("compact" if "compact" in self.models else self.models[0])
+        """The model named; else the preferred one; else the first, of those with any covariates."""
+        takers = [name for name in self.models if "covariates" in REGISTRY[name].options]
+        choices = takers if self.covariates and takers else self.models
+        return self.save or (PREFERRED if PREFERRED in choices else choices[0])
 
     @property
     def rule(self) -> CutoffRule:
@@ -61,6 +74,12 @@ class Settings:
 
     def as_json(self) -> dict[str, Any]:
         return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+
+    def of_model(self, name: str) -> dict[str, Any]:
+        """The settings that have a part in one model, as its file records them."""
+        own = self.as_json() | {"vocab": self.vocab[0]}
+        shared = "method", "min_doc_count", "boost", "ban", "flag_share", "target_recall"
+        return {option: own[option] for option in (*REGISTRY[name].options, *shared)}
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:

@@ -11,14 +11,17 @@ from sigterms.errors import SigtermsError
 from sigterms.evaluation.cutoffs import CutoffRule
 from sigterms.evaluation.metrics import Curve
 from sigterms.models.calibration import Calibration
-from sigterms.models.catalog import ALL_WORDS, Spec, fit_model, likely_columns, score_counts
-from sigterms.models.linear import LinearModel
+from sigterms.models.linear import LinearModel, Spec
+from sigterms.models.logistic import log_losses
+from sigterms.models.registry import ALL_WORDS, fit_model, likely_columns
 from sigterms.models.saved import SavedModel
 from sigterms.parallel import ordered_map
 from sigterms.terms.selection import TrainingSet
 from sigterms.tokens.settings import TokenizerSettings
 
 CALIBRATION_FOLDS = 5
+ROLES = ("text", "id", "label", "group")
+"""The columns whose names a model remembers."""
 
 Job = tuple[Spec, int]
 """A model and a number of folds, where 1 stands for the whole training set."""
@@ -66,8 +69,7 @@ class Trials:
 
     def scores(self, model: LinearModel, rows: np.ndarray) -> np.ndarray:
         """The scores of some of the corpus's notes."""
-        counts = self.training.cache.counts(rows, model.columns)
-        return score_counts(model, counts, self.training.corpus.notes.lengths[rows])
+        return model.scores(self.training.inputs(model.columns, rows))
 
     def held_out_scores(self, spec: Spec, folds: int) -> np.ndarray:
         """Each training note's score from the fold's model that did not see it."""
@@ -79,6 +81,26 @@ class Trials:
     def stability(self, spec: Spec, folds: int, columns: np.ndarray) -> np.ndarray:
         """In what share of the folds each of these terms is chosen again."""
         return np.mean([np.isin(columns, m.columns) for m in self.models(spec, folds)], axis=0)
+
+    def smallest_as_good(self, specs: list[Spec]) -> tuple[Spec, list[dict[str, Any]]]:
+        """The first model whose held-out log loss is within a standard error of the best's.
+
+        Also gives each one's held-out figures.
+        """
+        truth, folds = self.training.truth, self.calibration_folds()
+        self.prepare((spec, folds) for spec in specs)
+        scores = [self.held_out_scores(spec, folds) for spec in specs]
+        losses = np.array(
+            [log_losses(Calibration.fit(s, truth).log_odds(s), truth) for s in scores]
+        )
+        excess = losses - losses[losses.mean(axis=1).argmin()]
+        errors = [np.linalg.norm(np.bincount(self.training.clusters, e - e.mean())) for e in excess]
+        search = [
+            {"vocab": spec.size, "log_loss": float(loss.mean())}
+            | {name: float(area) for name, area in Curve.of(truth, own).areas().items()}
+            for spec, loss, own in zip(specs, losses, scores, strict=True)
+        ]
+        return specs[int(np.argmax(excess.sum(axis=1) <= errors))], search
 
     def finish(self, spec: Spec, rule: CutoffRule) -> SavedModel:
         """The model with its calibration and cut-off."""
@@ -112,6 +134,6 @@ class Trials:
             linear=model,
             calibration=calibration,
             threshold=threshold,
-            columns={role: columns.get(role, role) for role in ("text", "id")},
+            columns={"text": "text", "id": "id"} | {k: v for k, v in columns.items() if k in ROLES},
             about=about,
         )

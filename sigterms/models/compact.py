@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
+from sigterms.features.base import Block, Inputs
+from sigterms.features.covariates import covariate_blocks
+from sigterms.features.length import Length
+from sigterms.features.terms import Terms, Weighting
 from sigterms.models.design import Design
-from sigterms.models.linear import LinearModel
+from sigterms.models.forward import select_forward
+from sigterms.models.linear import LinearModel, Spec
 from sigterms.models.logistic import ROUGH_TOLERANCE, derivatives, fit_logistic, sigmoid
 from sigterms.models.prior import (
     design_effects,
@@ -16,8 +20,7 @@ from sigterms.models.prior import (
     prior_scales,
     repetition_statistics,
 )
-from sigterms.models.selection import select_forward
-from sigterms.models.weighting import Weighting
+from sigterms.terms.selection import TrainingSet, remembered
 
 WEIGHTING = Weighting("bm25", k1=3.0)
 POOL_BASE = 100
@@ -27,11 +30,35 @@ SPARE_CANDIDATES = 100
 COMMON_SHARE = 0.2
 UBIQUITOUS_SHARE = 0.8
 UBIQUITOUS_TERMS = 100
-LENGTH_SCALE = 1.0
 TEACHER_PENALTY = 3.0
 TEACHER_SHARE = 0.5
 LEAST_CONTROLS = 60_000
 CONTROLS_PER_CASE = 2
+
+
+def likely_columns(spec: Spec, training: TrainingSet) -> np.ndarray:
+    ranked = _ranked(training, spec.size, spec.min_doc_count)
+    return np.append(ranked, spec.keep).astype(int)
+
+
+def fit(spec: Spec, training: TrainingSet) -> LinearModel:
+    columns = offered_columns(spec, training)
+    inputs, truth, clusters = training.inputs(columns), training.truth, training.clusters
+    model = fit_compact(inputs, truth, spec.size, keep=range(len(spec.keep)), clusters=clusters)
+    return replace(model, columns=columns[model.columns])
+
+
+def offered_columns(spec: Spec, training: TrainingSet) -> np.ndarray:
+    """The kept terms, then the candidates that are allowed."""
+    ranked = _ranked(training, spec.size, spec.min_doc_count)
+    ranked = ranked[training.first_allowed(ranked, len(ranked))]
+    return np.append(spec.keep, ranked[~np.isin(ranked, spec.keep)]).astype(int)
+
+
+@remembered
+def _ranked(training: TrainingSet, size: int, min_doc_count: int) -> np.ndarray:
+    counts = training.doc_counts, training.class_size, training.bg_counts, len(training.rows)
+    return compact_candidates(*counts, size, min_doc_count)
 
 
 def compact_candidates(
@@ -57,27 +84,58 @@ def compact_candidates(
 
 
 def fit_compact(
-    counts: sparse.csr_array,
-    lengths: np.ndarray,
+    inputs: Inputs,
     truth: np.ndarray,
     size: int,
     *,
-    keep: np.ndarray | Sequence[int] = (),
+    keep: Sequence[int] = (),
     clusters: np.ndarray | None = None,
 ) -> LinearModel:
-    """A model of at most ``size`` of the columns: ``keep`` first, then the rest as chosen.
+    """A model of at most ``size`` of the inputs' terms: ``keep`` first, then the rest as chosen.
 
-    The note's length gets a weight too, and is not counted as a term. ``clusters`` numbers the
-    groups of notes, so that a word peculiar to one patient gets little weight.
+    The length and the covariates are in the model from the start, and are not counted as terms.
+    With ``clusters``, a word that is peculiar to one patient gets little weight.
     """
-    weighting = WEIGHTING.averaged(lengths)
+    weighting = WEIGHTING.averaged(inputs.lengths)
     kept = np.array(list(dict.fromkeys(keep)), np.intp)
-    if not counts.shape[1] or truth.all() or not truth.any():
-        _, intercept = fit_logistic(counts[:, :0], truth, balanced=False)
-        return LinearModel(kept, np.zeros(len(kept)), intercept, weighting)
+    covariates = covariate_blocks(inputs, clusters)
+    if not (inputs.counts.shape[1] or covariates) or truth.all() or not truth.any():
+        _, intercept = fit_logistic(inputs.counts[:, :0], truth, balanced=False)
+        terms = Terms.unscaled(weighting, len(kept))
+        return LinearModel(kept, terms, (), np.zeros(len(kept)), intercept)
 
+    pool, scales = choose_pool(inputs, truth, size, kept, clusters)
+    given: tuple[Block, ...] = (Length(weighting.average_length), *covariates)
+    blocks, given_width = (
+        (Terms.unscaled(weighting, len(pool)), *given),
+        sum(b.width for b in given),
+    )
+    scales = np.append(scales, np.ones(given_width))
+    forced = np.append(len(pool) + np.arange(given_width), np.arange(len(kept)))
+
+    inputs, rows = inputs.with_terms(pool), _choosing_rows(truth)
+    design = Design.of(blocks, inputs.take(rows))
+    targets = softened(design, truth[rows])
+    fit = select_forward(design, scales, targets, forced, given_width + size)
+    if len(rows) < len(truth):
+        fit = replace(fit, values=Design.of(blocks, inputs).take(fit.columns, scales[fit.columns]))
+    fit = replace(fit, truth=truth).refit()
+
+    given_weights, term_weights = np.split(fit.weights * scales[fit.columns], [given_width])
+    chosen = pool[fit.columns[given_width:]]
+    weights = np.append(term_weights, given_weights)
+    return LinearModel(
+        chosen, Terms.unscaled(weighting, len(chosen)), given, weights, fit.intercept
+    )
+
+
+def choose_pool(
+    inputs: Inputs, truth: np.ndarray, size: int, kept: np.ndarray, clusters: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The places of the kept terms and of those with most evidence, and their priors' scales."""
+    counts, lengths = inputs.counts, inputs.lengths
     a, b = note_counts(counts, truth)
-    repeats = repetition_statistics(counts, lengths, truth, weighting)
+    repeats = repetition_statistics(counts, lengths, truth, WEIGHTING.averaged(lengths))
     repeats[b <= COMMON_SHARE * len(truth)] = 0
     effects = design_effects(counts, truth, clusters)
     evidence = np.maximum(g_statistics(a, truth.sum(), b, len(truth)), repeats) / effects
@@ -85,20 +143,7 @@ def fit_compact(
     best = np.argsort(-evidence, kind="stable")[: POOL_BASE + POOL_PER_TERM * size]
     pool = np.append(kept, best[len(kept) :])
     scales = prior_scales(a, truth.sum(), b, len(truth), evidence) / np.sqrt(effects)
-    scales = np.append(scales[pool], LENGTH_SCALE)
-
-    counts, rows = counts[:, pool], _choosing_rows(truth)
-    design = Design.of_notes(counts[rows], lengths[rows], weighting)
-    forced = np.append(len(pool), np.arange(len(kept)))
-    fit = select_forward(design, scales, _softened(design, truth[rows]), forced, size + 1)
-    if len(rows) < len(truth):
-        design = Design.of_notes(counts, lengths, weighting)
-        fit = replace(fit, values=design.take(fit.columns, scales[fit.columns]))
-    fit = replace(fit, truth=truth).refit()
-    weights = fit.weights * scales[fit.columns]
-    return LinearModel(
-        pool[fit.columns[1:]], weights[1:], fit.intercept, weighting, None, float(weights[0])
-    )
+    return pool, scales[pool]
 
 
 def _choosing_rows(truth: np.ndarray) -> np.ndarray:
@@ -111,7 +156,7 @@ def _choosing_rows(truth: np.ndarray) -> np.ndarray:
     return np.flatnonzero(~common | (np.random.default_rng(0).random(len(truth)) < share))
 
 
-def _softened(design: Design, truth: np.ndarray) -> np.ndarray:
+def softened(design: Design, truth: np.ndarray) -> np.ndarray:
     """Each label, averaged with the risk that a model of the whole pool gives the note.
 
     Terms chosen against these targets owe less to the luck of single notes. The risk is that of a

@@ -1,20 +1,20 @@
-"""The products that fitting takes of a notes-by-terms matrix, a block of notes at a time.
+"""The products that fitting takes of a notes-by-features matrix, a chunk of notes at a time.
 
-A block stays in the processor's cache between two products, and blocks run on all cores. They are
+A chunk stays in the processor's cache between two products, and chunks run on all cores. They are
 cut and added up in a fixed way, so that no result depends on the number of cores.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-from sigterms.models.weighting import Weighting
+from sigterms.features.base import Block, Inputs
 from sigterms.parallel import ordered_map
 
-BLOCK_ENTRIES = 2**20
+CHUNK_ENTRIES = 2**20
 DENSE_ENTRIES = 2**21
 DENSE_SPEEDUP = 400
 
@@ -24,9 +24,9 @@ def dot(left: np.ndarray, right: np.ndarray) -> float:
     return float(np.einsum("i,i", left, right))
 
 
-def row_blocks(matrix: sparse.csr_array) -> Iterator[tuple[slice, sparse.csr_array]]:
+def row_chunks(matrix: sparse.csr_array) -> Iterator[tuple[slice, sparse.csr_array]]:
     """Runs of rows with about equally many entries. There is always at least one."""
-    marks = np.linspace(0, matrix.nnz, matrix.nnz // BLOCK_ENTRIES + 2)[1:-1]
+    marks = np.linspace(0, matrix.nnz, matrix.nnz // CHUNK_ENTRIES + 2)[1:-1]
     for first, last in pairwise([0, *np.searchsorted(matrix.indptr, marks), matrix.shape[0]]):
         starts = matrix.indptr[first : last + 1]
         entries = slice(starts[0], starts[-1])
@@ -57,84 +57,79 @@ def _squared(values: sparse.sparray) -> sparse.sparray:
     return type(values)(arrays, shape=values.shape)
 
 
-class Block(NamedTuple):
+class Chunk(NamedTuple):
     rows: slice
     values: sparse.sparray
     transposed: sparse.sparray
 
 
 class Design:
-    """A float64 matrix. ``convert`` makes each block's values, so that no second copy is whole."""
+    """A float64 matrix. ``convert`` makes each chunk's values, so that no second copy is whole."""
 
     def __init__(
         self,
         matrix: sparse.sparray | np.ndarray,
         convert: Callable[[slice, sparse.csr_array], sparse.csr_array] | None = None,
     ) -> None:
-        def build(part: tuple[slice, sparse.csr_array]) -> Block:
+        def build(part: tuple[slice, sparse.csr_array]) -> Chunk:
             values = convert(*part) if convert else part[1]
             values.data = values.data.astype(np.float64, copy=False)
-            return Block(part[0], values, values.T)
+            return Chunk(part[0], values, values.T)
 
         matrix = sparse.csr_array(matrix)
-        self._map: Callable[..., Iterator] = ordered_map if matrix.nnz >= BLOCK_ENTRIES else map
-        self.blocks: list[Block] = list(self._map(build, row_blocks(matrix)))
-        self.width: int = self.blocks[0].values.shape[1]
+        self._map: Callable[..., Iterator] = ordered_map if matrix.nnz >= CHUNK_ENTRIES else map
+        self.chunks: list[Chunk] = list(self._map(build, row_chunks(matrix)))
+        self.width: int = self.chunks[0].values.shape[1]
 
     @classmethod
-    def of_notes(
-        cls,
-        counts: sparse.csr_array,
-        lengths: np.ndarray,
-        weighting: Weighting,
-        scales: np.ndarray | None = None,
-        length_scale: float = 1.0,
-    ) -> Self:
-        """The terms' values, and in a last column the note's relative length."""
+    def of(cls, blocks: Sequence[Block], inputs: Inputs, scales: np.ndarray | None = None) -> Self:
+        """The blocks' features side by side, each multiplied by its scale."""
 
-        def convert(rows: slice, block: sparse.csr_array) -> sparse.csr_array:
-            length = length_scale * weighting.relative_lengths(lengths[rows])[:, None]
-            values = weighting.values(block, lengths[rows], scales)
-            return sparse.hstack([values, sparse.csr_array(length)], format="csr")
+        def convert(rows: slice, counts: sparse.csr_array) -> sparse.csr_array:
+            some = inputs.take(rows, counts)
+            values = sparse.hstack([block.values(some) for block in blocks], format="csr")
+            if scales is not None:
+                values.data *= scales[values.indices]
+            return values
 
-        return cls(counts, convert)
+        return cls(inputs.counts, convert)
 
     def take(self, columns: np.ndarray, scales: np.ndarray) -> sparse.csr_array:
         """These columns, each multiplied by its scale."""
-        parts = list(self._map(lambda block: block.values[:, columns], self.blocks))
+        parts = list(self._map(lambda chunk: chunk.values[:, columns], self.chunks))
         values = sparse.vstack(parts, format="csr") if len(parts) > 1 else parts[0]
         values.data *= scales[values.indices]
         return values
 
     def scores(self, weights: np.ndarray) -> np.ndarray:
         """``values @ weights``."""
-        return np.concatenate(list(self._map(lambda block: block.values @ weights, self.blocks)))
+        return np.concatenate(list(self._map(lambda chunk: chunk.values @ weights, self.chunks)))
 
     def totals(self, factors: np.ndarray) -> np.ndarray:
         """``factors @ values``."""
-        return self._sum(lambda block: block.transposed @ factors[block.rows])
+        return self._sum(lambda chunk: chunk.transposed @ factors[chunk.rows])
 
     def moments(self, factors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each column's weighted mean, and its weighted sum of squares about that."""
         totals = self.totals(factors)
         means = totals / factors.sum()
-        squares = self._sum(lambda block: _squared(block.transposed) @ factors[block.rows])
+        squares = self._sum(lambda chunk: _squared(chunk.transposed) @ factors[chunk.rows])
         return means, np.maximum(squares - totals * means, 0)
 
     def distances(self, means: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """``(values - means) ** 2 @ weights``."""
-        squares = self._map(lambda block: _squared(block.values) @ weights, self.blocks)
+        squares = self._map(lambda chunk: _squared(chunk.values) @ weights, self.chunks)
         products = self.scores(means * weights)
         return np.concatenate(list(squares)) - 2 * products + dot(means**2, weights)
 
     def bend(self, factors: np.ndarray, weights: np.ndarray, centre: float) -> np.ndarray:
         """``(factors * (values @ weights - centre)) @ values``."""
         return self._sum(
-            lambda block: (
-                block.transposed @ (factors[block.rows] * (block.values @ weights - centre))
+            lambda chunk: (
+                chunk.transposed @ (factors[chunk.rows] * (chunk.values @ weights - centre))
             )
         )
 
-    def _sum(self, work: Callable[[Block], np.ndarray]) -> np.ndarray:
-        parts = self._map(work, self.blocks)
+    def _sum(self, work: Callable[[Chunk], np.ndarray]) -> np.ndarray:
+        parts = self._map(work, self.chunks)
         return sum(parts, next(parts))

@@ -1,38 +1,45 @@
 """``model.json``. docs/formats.md describes it well enough to score a note in another language."""
 
 import json
-import math
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sigterms.errors import SigtermsError, check_format
+from sigterms.features.base import Block
+from sigterms.features.covariates import Bands, Covariate, Levels
+from sigterms.features.length import Length
+from sigterms.features.terms import Terms, Weighting
 from sigterms.models.calibration import Calibration
 from sigterms.models.linear import LinearModel
 from sigterms.models.saved import SavedModel
-from sigterms.models.weighting import Weighting
+from sigterms.models.shapes import Each, Optional, misfit
 from sigterms.tokens.context import is_term
 from sigterms.tokens.settings import TokenizerSettings
 from sigterms.writing import write_text
 
-FORMAT = 1
+FORMAT = 2
 
-_SHAPE = {
+_SHAPE: dict[str, Any] = {
     "model": str,
     "positive": str,
     "negative": str,
+    "labels": Optional(list),
     "about": dict,
+    "settings": Optional(dict),
+    "tested": Optional(dict),
+    "profile": Optional(dict),
     "columns": {"text": str, "id": str},
     "tokenizer": {
         "phrases": bool,
         "negation": bool,
         "keep_sections": [str],
         "drop_sections": [str],
+        "rules": Optional(int),
     },
     "weighting": {
-        "frequency": ("count", "log", "bm25"),
+        "frequency": ("count", "presence", "log", "bm25"),
         "norm": ("none", "l1", "l2"),
         "k1": float,
         "b": float,
@@ -42,34 +49,39 @@ _SHAPE = {
     "threshold": float,
     "intercept": float,
     "length_weight": float,
-    "terms": [{"term": str, "weight": float, "scale": float}],
+    "terms": [dict],
 }
+# An entry of "terms" is known by one of its keys.
+_ENTRY_SHAPES: dict[str, Any] = {
+    "term": {"term": str, "weight": float, "scale": float},
+    "cuts": {"covariate": str, "cuts": [float], "weights": [float], "blank": float},
+    "levels": {"covariate": str, "levels": Each(float), "other": float, "blank": float},
+}
+
+
+class _DamageError(Exception):
+    """What is wrong with a file's content."""
 
 
 def model_text(model: SavedModel) -> str:
     """The file's content, with one term on each line."""
-    linear = model.linear
     head = {
         "format": FORMAT,
+        "id": model.id,
         "model": model.name,
         "positive": model.positive,
         "negative": model.negative,
+        "labels": model.labels,
         "about": model.about,
+        "settings": model.settings,
+        "tested": model.tested,
+        "profile": model.profile,
         "columns": model.columns,
-        "tokenizer": model.tokenizer.as_json(),
-        "weighting": asdict(linear.weighting),
-        "calibration": asdict(model.calibration),
-        "threshold": model.threshold,
-        "intercept": linear.intercept,
-        "length_weight": linear.length_weight,
+        **model.formula(),
     }
     encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
-    scales = np.ones(len(model.terms)) if linear.scales is None else linear.scales
-    terms = ",\n".join(
-        "  " + encode({"term": term, "weight": weight, "scale": scale})
-        for term, weight, scale in zip(model.terms, linear.weights, scales, strict=True)
-    )
-    fields = "".join(f' "{key}": {encode(value)},\n' for key, value in head.items())
+    terms = ",\n".join(f"  {encode(entry)}" for entry in head.pop("terms"))  # type: ignore[union-attr]
+    fields = "".join(f' "{k}": {encode(v)},\n' for k, v in head.items() if v is not None)
     return f'{{\n{fields} "terms": [\n{terms}\n ]\n}}\n'
 
 
@@ -84,65 +96,106 @@ def load_model(path: Path | str) -> SavedModel:
         path /= "model.json"
     if not path.exists():
         raise SigtermsError(f"There is no model at {path}. sigterms evaluate saves one.")
+    return parse_model(path.read_bytes(), str(path))
+
+
+def parse_model(text: bytes | str, name: str) -> SavedModel:
+    """The model in a file's content. ``name`` is what a message calls the file."""
     try:
-        content = dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError, RecursionError):
-        raise _damaged(path, "it is not a whole JSON object") from None
-    check_format(str(path), content.get("format"), FORMAT)
-    if (place := _misfit(content, _SHAPE)) is not None:
-        raise _damaged(path, f"{place.lstrip('.')} is missing or wrong")
-    known = {key: content[key] for key in _SHAPE}
-    for part in "columns", "weighting", "calibration":
-        known[part] = {key: known[part][key] for key in _SHAPE[part]}  # type: ignore[attr-defined]
-    terms = [row["term"] for row in known["terms"]]
-    weights, scales = (
-        np.array([row[k] for row in known["terms"]], float) for k in ("weight", "scale")
+        content = _parse(text)
+        check_format(name, content.get("format"), FORMAT)
+        return _model(content)
+    except _DamageError as cause:
+        raise SigtermsError(
+            f"{name} is damaged, or not a sigterms model: {cause}. "
+            "Restore it, or run sigterms evaluate again."
+        ) from None
+
+
+def _parse(text: bytes | str) -> dict[str, Any]:
+    try:
+        content = json.loads(text)
+        json.dumps(content, ensure_ascii=False).encode()  # An escape can spell half a character.
+    except (ValueError, RecursionError):
+        content = None
+    _require(isinstance(content, dict), "it is not a whole JSON object")
+    return content
+
+
+def _model(content: dict[str, Any]) -> SavedModel:
+    _check_shape(content, _SHAPE)
+    for place, entry in enumerate(content["terms"]):
+        kind = next((key for key in _ENTRY_SHAPES if key in entry), "term")
+        _check_shape(entry, _ENTRY_SHAPES[kind], f"terms.{place}")
+    tokenizer = TokenizerSettings.from_json(content["tokenizer"])
+    terms = [entry["term"] for entry in content["terms"] if "term" in entry]
+    calibration = Calibration(*(content["calibration"][key] for key in _SHAPE["calibration"]))
+    labels = content.get("labels")
+    _require(len(set(terms)) == len(terms), "a term is repeated")
+    _require(
+        all(is_term(t, tokenizer) for t in terms), "a term is not one that the tokeniser gives"
     )
-    weighting = Weighting(**known["weighting"])
-    tokenizer = TokenizerSettings.from_json(known["tokenizer"])
-    for cause, holds in {
-        "a term is repeated": len(set(terms)) == len(terms),
-        "a term is not one that the tokeniser gives": all(is_term(t, tokenizer) for t in terms),
-        "its threshold is not from 0 to 1": 0 <= known["threshold"] <= 1,
-        "its weighting is out of range": weighting.average_length > 0
-        and weighting.k1 >= 0
-        and 0 <= weighting.b <= 1,
-    }.items():
-        if not holds:
-            raise _damaged(path, cause)
-    columns, intercept = np.arange(len(terms)), known["intercept"]
+    _require(0 <= content["threshold"] <= 1, "its threshold is not from 0 to 1")
+    _require(calibration.slope > 0, "its calibration is out of range")
+    _require(labels is None or (len(labels) == 2 and all(map(np.isscalar, labels))), "its labels")
     return SavedModel(
-        name=known["model"],
-        positive=known["positive"],
-        negative=known["negative"],
+        name=content["model"],
+        positive=content["positive"],
+        negative=content["negative"],
         tokenizer=tokenizer,
         terms=terms,
-        linear=LinearModel(columns, weights, intercept, weighting, scales, known["length_weight"]),
-        calibration=Calibration(**known["calibration"]),
-        threshold=known["threshold"],
-        columns=known["columns"],
-        about=known["about"],
+        linear=_linear(content),
+        calibration=calibration,
+        threshold=content["threshold"],
+        columns=content["columns"],
+        about=content["about"],
+        labels=labels,
+        settings=content.get("settings") or {},
+        tested=content.get("tested"),
+        profile=content.get("profile"),
     )
 
 
-def _damaged(path: Path, cause: str) -> SigtermsError:
-    return SigtermsError(
-        f"{path} is damaged, or not a sigterms model: {cause}. "
-        "Restore it, or run sigterms evaluate again."
+def _linear(content: dict[str, Any]) -> LinearModel:
+    weighting = Weighting(**{key: content["weighting"][key] for key in _SHAPE["weighting"]})
+    in_range = weighting.average_length > 0 and weighting.k1 >= 0 and 0 <= weighting.b <= 1
+    _require(in_range, "its weighting is out of range")
+    entries = [entry for entry in content["terms"] if "covariate" not in entry]
+    terms = Terms(weighting, np.array([entry["scale"] for entry in entries], float))
+    _require((terms.scales >= 0).all(), "a term's scale is below 0")
+    weights = [entry["weight"] for entry in entries]
+    others: list[Block] = []
+    if content["length_weight"]:
+        others.append(Length(weighting.average_length))
+        weights.append(content["length_weight"])
+    for table, effects in map(_covariate, (e for e in content["terms"] if "covariate" in e)):
+        others.append(table)
+        weights += effects
+    _require(len({block.label for block in others}) == len(others), "a covariate is repeated")
+    columns = np.arange(terms.width)
+    return LinearModel(
+        columns, terms, tuple(others), np.array(weights, float), content["intercept"]
     )
 
 
-def _misfit(value: Any, shape: Any) -> str | None:
-    """Where, if anywhere, a value departs from its shape."""
-    if isinstance(shape, dict) and isinstance(value, dict):
-        parts = [(key, value.get(key), part) for key, part in shape.items()]
-    elif isinstance(shape, list) and isinstance(value, list):
-        parts = [(place, item, shape[0]) for place, item in enumerate(value)]
-    elif shape is float:
-        return None if type(value) in (int, float) and abs(value) < math.inf else ""
-    else:
-        return None if type(value) is shape or (type(shape) is tuple and value in shape) else ""
-    for key, item, part in parts:
-        if (place := _misfit(item, part)) is not None:
-            return f".{key}{place}"
-    return None
+def _covariate(entry: dict[str, Any]) -> tuple[Covariate, list[float]]:
+    """A table with one feature for each row, and the rows' effects."""
+    name = entry["covariate"]
+    _require("term" not in entry, "a covariate is a term too")
+    if "cuts" not in entry:
+        effects = [*entry["levels"].values(), entry["other"], entry["blank"]]
+        return Levels(name, np.eye(len(effects)), tuple(entry["levels"])), effects
+    cuts, effects = np.array(entry["cuts"], float), [*entry["weights"], entry["blank"]]
+    in_order = (np.diff(cuts) > 0).all() and len(effects) == len(cuts) + 2
+    _require(in_order, f"the bands of {name!r} do not match their weights")
+    return Bands(name, np.eye(len(effects)), cuts), effects
+
+
+def _check_shape(value: Any, shape: Any, name: str = "") -> None:
+    place = misfit(value, shape)
+    _require(place is None, f"{name}{place} is missing or wrong".lstrip("."))
+
+
+def _require(holds: Any, cause: str) -> None:
+    if not holds:
+        raise _DamageError(cause)

@@ -1,38 +1,84 @@
-"""The one shape that every model takes: an intercept plus a weight for each term's value."""
+"""What a model is asked to be, and the one shape that every fitted model takes."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from sigterms.models.weighting import Weighting
+from sigterms.features.base import Block, Inputs
+from sigterms.features.covariates import Covariate
+from sigterms.features.length import Length
+from sigterms.features.terms import Terms
+
+DECIMALS = 12
+"""Scores are rounded, so that equal sums stay tied in whatever order they were added."""
+
+Rebalance = Callable[[sparse.csr_array, np.ndarray], tuple[sparse.csr_array, np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A model and its settings.
+
+    ``keep`` holds the columns that it must use. ``rebalance`` takes the place of class weights.
+    """
+
+    name: str
+    size: int = 25
+    method: str = "chi_square"
+    min_doc_count: int = 3
+    boost: bool = False
+    keep: tuple[int, ...] = ()
+    rebalance: Rebalance | None = None
 
 
 @dataclass(frozen=True)
 class LinearModel:
-    """``columns`` says which columns of the matrix that it was fitted on the model uses.
+    """An intercept, plus a weight for each feature of ``terms`` and then of the ``others``.
 
-    ``weights``, ``scales`` and the ``counts`` given to the methods follow that order. A score is
-    ``intercept + contributions + length_contributions``; the recipe's models ignore the length.
+    ``columns`` says where its terms are in the matrix that it was fitted on.
     """
 
     columns: np.ndarray
+    terms: Terms
+    others: tuple[Block, ...]
     weights: np.ndarray
     intercept: float
-    weighting: Weighting = field(default_factory=Weighting)
-    scales: np.ndarray | None = None
-    length_weight: float = 0.0
 
-    def contributions(self, counts: sparse.sparray, lengths: np.ndarray) -> sparse.csr_array:
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        return (self.terms, *self.others)
+
+    @property
+    def term_weights(self) -> np.ndarray:
+        return self.weights[: self.terms.width]
+
+    @property
+    def length_weight(self) -> float:
+        return sum((float(w[0]) for block, w in self._others() if isinstance(block, Length)), 0.0)
+
+    def covariates(self) -> list[tuple[Covariate, np.ndarray]]:
+        """Each covariate's table, and the effect of each of its rows."""
+        return [(b, b.basis @ w) for b, w in self._others() if isinstance(b, Covariate)]
+
+    def term_contributions(self, inputs: Inputs) -> sparse.csr_array:
         """What each term adds to each note's score."""
-        values = self.weighting.values(counts, lengths, self.scales)
-        values.data *= self.weights[values.indices]
+        values = self.terms.values(inputs)
+        values.data *= self.term_weights[values.indices]
         return values
 
-    def length_contributions(self, lengths: np.ndarray) -> np.ndarray:
-        """What each note's length adds to its score."""
-        return self.length_weight * self.weighting.relative_lengths(lengths)
+    def other_contributions(self, inputs: Inputs) -> dict[str, np.ndarray]:
+        """What each of the other blocks adds to each note's score, by its label."""
+        return {block.label: block.values(inputs) @ weights for block, weights in self._others()}
 
-    def scores(self, counts: sparse.sparray, lengths: np.ndarray) -> np.ndarray:
-        values = self.weighting.values(counts, lengths, self.scales)
-        return values @ self.weights + self.length_contributions(lengths) + self.intercept
+    def scores(self, inputs: Inputs) -> np.ndarray:
+        of_terms = self.terms.values(inputs) @ self.term_weights
+        scores = sum(self.other_contributions(inputs).values(), of_terms) + self.intercept
+        return scores.round(DECIMALS)
+
+    def _others(self) -> Iterator[tuple[Block, np.ndarray]]:
+        start = self.terms.width
+        for block in self.others:
+            yield block, self.weights[start : start + block.width]
+            start += block.width

@@ -8,8 +8,8 @@ the term's rarity, with its odds ratio, and with the evidence that it is tied to
 import numpy as np
 from scipy import sparse
 
-from sigterms.models.design import row_blocks
-from sigterms.models.weighting import Weighting
+from sigterms.features.terms import Weighting
+from sigterms.models.design import row_chunks
 from sigterms.terms.scores import mutual_information
 
 PENALTY = 80.0
@@ -21,9 +21,9 @@ PSEUDO_NOTES = 2.0
 def note_counts(counts: sparse.csr_array, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """How many positive notes have each term, and how many notes in all."""
     positive, overall = np.zeros((2, counts.shape[1]))
-    for rows, block in row_blocks(counts):
-        positive += np.bincount(block[truth[rows]].indices, minlength=len(positive))
-        overall += np.bincount(block.indices, minlength=len(overall))
+    for rows, chunk in row_chunks(counts):
+        positive += np.bincount(chunk[truth[rows]].indices, minlength=len(positive))
+        overall += np.bincount(chunk.indices, minlength=len(overall))
     return positive, overall
 
 
@@ -51,8 +51,8 @@ def repetition_statistics(
 ) -> np.ndarray:
     """The score test of each term's value: a common term may tell more by how often it recurs."""
     slopes, sums, squares = np.zeros((3, counts.shape[1]))
-    for rows, block in row_blocks(counts):
-        values, ones = weighting.values(block, lengths[rows]).T, np.ones(block.shape[0])
+    for rows, chunk in row_chunks(counts):
+        values, ones = weighting.values(chunk, lengths[rows]).T, np.ones(chunk.shape[0])
         slopes += values @ (truth[rows] - truth.mean())
         sums += values @ ones
         values.data **= 2

@@ -1,32 +1,32 @@
 """A finished model: everything that it takes to give a new note its risk."""
 
+import hashlib
+import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from sigterms.features.base import Inputs
+from sigterms.features.covariates import Bands
 from sigterms.models.calibration import Calibration
-from sigterms.models.catalog import score_counts
+from sigterms.models.inputs import read_inputs, statuses
 from sigterms.models.linear import LinearModel
-from sigterms.tokens.batches import batches_of
 from sigterms.tokens.counter import TermCounter
 from sigterms.tokens.settings import TokenizerSettings
 
 BASE = "(base)"
-LENGTH = "(length)"
-"""The parts of a score that belong to no term. No term has a bracket."""
+"""The part of a score that every note has. No term has a bracket."""
 
 
 @dataclass(frozen=True)
 class SavedModel:
     """A calibrated model of one class against the rest, with its cut-off.
 
-    A note is flagged when its risk is ``threshold`` or more. ``columns`` names the training file's
-    ``text`` and ``id``. ``about`` says what the model was trained on. Neither affects a risk.
+    A note is flagged when its risk is ``threshold`` or more. The fields after that affect no risk.
     """
 
     name: str
@@ -37,21 +37,38 @@ class SavedModel:
     linear: LinearModel
     calibration: Calibration
     threshold: float
-    columns: dict[str, str]
+    columns: dict[str, Any]
+    """The training file's ``text`` and ``id``, and others that new notes may have too."""
     about: dict[str, Any]
+    labels: list[Any] | None = None
+    """The negative and the positive label in their own type, where Python gave them."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    tested: dict[str, Any] | None = None
+    """The test figures that stand for a model that was then fitted on all the notes."""
+    profile: dict[str, Any] | None = None
+
+    @cached_property
+    def id(self) -> str:
+        """A hash of all that decides a risk and a flag."""
+        return hashlib.sha256(json.dumps(self.formula()).encode()).hexdigest()[:10]
 
     @cached_property
     def counter(self) -> TermCounter:
         return TermCounter(self.terms, self.tokenizer)
 
+    @cached_property
+    def covariates(self) -> dict[str, bool]:
+        """The name of each covariate, and whether it is a number."""
+        return {table.name: isinstance(table, Bands) for table, _ in self.linear.covariates()}
+
     @property
     def classes_(self) -> np.ndarray:
         """The labels of ``predict_proba``'s columns."""
-        return np.array([self.negative, self.positive])
+        return np.array(self.labels or [self.negative, self.positive])
 
     def predict_proba(self, texts: Any) -> np.ndarray:
-        """A row for each text: one less the risk, and the risk."""
-        risks = self.risks(*self.counter.count(batches_of(texts)))
+        """A row for each text: one less the risk, and the risk. Covariates come in a frame."""
+        risks = self.risks(self._read(texts))
         return np.column_stack([1 - risks, risks])
 
     def predict(self, texts: Any) -> np.ndarray:
@@ -60,24 +77,50 @@ class SavedModel:
 
     def explain(self, texts: Any) -> list[dict[str, float]]:
         """For each text, what each of its terms adds to the log-odds of its risk, largest first."""
-        return list(self.explanations(*self.counter.count(batches_of(texts))))
+        return list(self.explanations(self._read(texts)))
 
-    def risks(self, counts: sparse.csr_array, lengths: np.ndarray) -> np.ndarray:
-        return self.calibration.risks(score_counts(self.linear, counts, lengths))
+    def status(self, texts: Any) -> np.ndarray:
+        """For each text ``ok``, or why its risk says nothing about it."""
+        return statuses(texts, self.counter, self.columns["text"])
 
-    def explanations(
-        self, counts: sparse.csr_array, lengths: np.ndarray
-    ) -> Iterator[dict[str, float]]:
+    def log_odds(self, inputs: Inputs) -> np.ndarray:
+        return self.calibration.log_odds(self.linear.scores(inputs))
+
+    def risks(self, inputs: Inputs) -> np.ndarray:
+        return self.calibration.risks(self.linear.scores(inputs))
+
+    def explanations(self, inputs: Inputs) -> Iterator[dict[str, float]]:
         slope, linear = self.calibration.slope, self.linear
         base = slope * linear.intercept + self.calibration.intercept
-        of_length = (slope * linear.length_contributions(lengths)).tolist()
-        parts = linear.contributions(counts, lengths)
-        rows = np.repeat(np.arange(len(lengths)), np.diff(parts.indptr))
+        others = {k: (slope * v).tolist() for k, v in linear.other_contributions(inputs).items()}
+        parts = linear.term_contributions(inputs)
+        rows = np.repeat(np.arange(len(inputs)), np.diff(parts.indptr))
         order = np.lexsort((-np.abs(parts.data), rows))
         terms = [self.terms[column] for column in parts.indices[order].tolist()]
         amounts = (slope * parts.data[order]).tolist()
         for row, (start, end) in enumerate(pairwise(parts.indptr.tolist())):
-            explanation = dict(zip(terms[start:end], amounts[start:end], strict=True))
-            if linear.length_weight:
-                explanation[LENGTH] = of_length[row]
-            yield explanation | {BASE: base}
+            of_terms = dict(zip(terms[start:end], amounts[start:end], strict=True))
+            yield of_terms | {label: added[row] for label, added in others.items()} | {BASE: base}
+
+    def formula(self) -> dict[str, Any]:
+        """The keys of ``model.json`` that decide a risk and a flag."""
+        linear = self.linear
+        terms = zip(
+            self.terms, linear.term_weights.tolist(), linear.terms.scales.tolist(), strict=True
+        )
+        entries = [
+            {"term": term, "weight": weight, "scale": scale} for term, weight, scale in terms
+        ]
+        entries += [table.entry(effects.tolist()) for table, effects in linear.covariates()]
+        return {
+            "tokenizer": self.tokenizer.as_json(),
+            "weighting": asdict(linear.terms.weighting),
+            "calibration": asdict(self.calibration),
+            "threshold": self.threshold,
+            "intercept": linear.intercept,
+            "length_weight": linear.length_weight,
+            "terms": entries,
+        }
+
+    def _read(self, texts: Any) -> Inputs:
+        return read_inputs(texts, self.counter, self.columns["text"], self.covariates)

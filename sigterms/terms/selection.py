@@ -1,9 +1,9 @@
 """Choosing terms from training notes, or from a fold's share of them. No test note is in reach."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Self
+from functools import cached_property, wraps
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -12,8 +12,24 @@ from sigterms.corpus.base import Corpus
 from sigterms.corpus.columns import ColumnCache
 from sigterms.corpus.splitting import assign_folds, clusters_per_class
 from sigterms.errors import SigtermsError
+from sigterms.features.base import Inputs
 from sigterms.terms.privacy import is_shared
 from sigterms.terms.ranking import Ranking, rank_terms
+
+T = TypeVar("T")
+
+
+def remembered(work: Callable[..., T]) -> Callable[..., T]:
+    """Keep a function's results with the training set that is its first argument."""
+
+    @wraps(work)
+    def recall(training: "TrainingSet", *arguments: Hashable) -> T:
+        results, key = training.__dict__.setdefault("_results", {}), (work, arguments)
+        if key not in results:
+            results[key] = work(training, *arguments)
+        return results[key]
+
+    return recall
 
 
 @dataclass(frozen=True)
@@ -22,6 +38,7 @@ class TrainingSet:
 
     ``truth`` says which of ``rows`` are of the class. ``doc_counts`` and ``bg_counts`` say how many
     of those, and of all ``rows``, have each term. ``banned`` columns are never chosen.
+    ``covariates`` are the corpus's columns that models may use beside the terms.
     """
 
     corpus: Corpus
@@ -31,6 +48,7 @@ class TrainingSet:
     doc_counts: np.ndarray
     bg_counts: np.ndarray
     banned: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    covariates: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def each(cls, corpus: Corpus) -> Iterator[Self]:
@@ -66,6 +84,12 @@ class TrainingSet:
     def counts(self, columns: np.ndarray) -> sparse.csr_array:
         return self.cache.counts(self.rows, columns)
 
+    def inputs(self, columns: np.ndarray, rows: np.ndarray | None = None) -> Inputs:
+        """What a model of these terms reads of our notes, or of other ``rows`` of the corpus."""
+        rows = self.rows if rows is None else rows
+        covariates = {name: column[rows] for name, column in self.covariates.items()}
+        return Inputs(self.cache.counts(rows, columns), self.corpus.notes.lengths[rows], covariates)
+
     @cached_property
     def by_frequency(self) -> np.ndarray:
         """The columns of the notes' terms, those with the most occurrences first."""
@@ -77,6 +101,7 @@ class TrainingSet:
         """The same notes, as the other classes together see them."""
         return replace(self, truth=~self.truth, doc_counts=self.bg_counts - self.doc_counts)
 
+    @remembered
     def ranking(self, method: str, min_doc_count: int) -> Ranking:
         """Every significant term, allowed or not."""
         counts = self.doc_counts, self.class_size, self.bg_counts, len(self.rows)

@@ -1,16 +1,14 @@
 """Fitting models on the training notes, measuring them on the test notes, and saving one."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 from typing import Any
 
-from sigterms.corpus.base import Corpus
-from sigterms.errors import check_choice, check_range
+from sigterms.errors import check_range
 from sigterms.evaluation.bootstrap import FEWEST_EVENTS
-from sigterms.evaluation.measuring import Evaluation
+from sigterms.evaluation.evaluating import Evaluation
 from sigterms.evaluation.settings import Settings
-from sigterms.models.catalog import DEFAULT_MODELS, MODELS
 from sigterms.models.file import model_text
+from sigterms.models.registry import DEFAULT_MODELS, MODELS
 from sigterms.models.saved import SavedModel
 from sigterms.workflow.options import Names, as_label, chosen, listed
 from sigterms.workflow.results import Result
@@ -48,6 +46,8 @@ def evaluate(
     boost: bool = False,
     ban: Names = None,
     keep: Names = None,
+    covariates: Names = None,
+    baseline: str | None = None,
     sampler: str | None = None,
     cv: int | None = None,
     by: Names = None,
@@ -67,13 +67,15 @@ def evaluate(
     corpus, folder = workspace.corpus(), workspace.folder
     settings = Settings(
         models=DEFAULT_MODELS if models is None else chosen(models, MODELS),
-        vocab=tuple(dict.fromkeys(int(n) if n.isdecimal() else 0 for n in listed(vocab))),
+        vocab=_sizes(vocab),
         positive=as_label(positive),
         method=method or workspace.last_method(),
         min_doc_count=min_doc_count,
         boost=boost,
         ban=listed(ban),
         keep=listed(keep),
+        covariates=listed(covariates),
+        baseline=baseline,
         sampler=sampler,
         cv=cv,
         by=listed(by),
@@ -82,9 +84,10 @@ def evaluate(
         target_recall=target_recall,
         weight=weight,
     )
-    evaluation = evaluation_of(corpus, settings)
+    evaluation = Evaluation(corpus, settings)
     content = evaluation.result()
-    copy = folder.save_model(settings.saved, model_text(evaluation.model))
+    model = evaluation.model
+    copy = folder.save_model(f"{model.name}-{model.id}", model_text(model))
     folder.save_result("evaluate", content, corpus.info.fingerprint)
     content["saved"] |= {"path": copy and str(folder.model), "copy": copy and str(copy)}
     workspace.notify(
@@ -95,8 +98,15 @@ def evaluate(
     return EvaluateResult(content)
 
 
-def _cautions(model: SavedModel) -> Iterator[str]:
+def _sizes(vocab: Any) -> tuple[int, ...]:
+    """The numbers of terms: none for ``auto``, and 0 for what is no number."""
+    sizes = listed(vocab) or ("",)
+    if [size.lower() for size in sizes] == ["auto"]:
+        return ()
+    return tuple(dict.fromkeys(int(size) if size.isdecimal() else 0 for size in sizes))
 
+
+def _cautions(model: SavedModel) -> Iterator[str]:
     if outdated := model.tokenizer.outdated():
         yield outdated
     about = model.about
@@ -114,14 +124,3 @@ def _cautions(model: SavedModel) -> Iterator[str]:
             f"The cut-off flags {flagged:.1%} of the training notes, not {share:.1%}: notes with "
             "equal risks go together. Try another --flag-share, --vocab or --save."
         )
-
-
-def evaluation_of(corpus: Corpus, settings: Settings) -> Evaluation:
-    """The evaluation, joined to its sampler if it has one."""
-
-    if settings.sampler in (None, "class_weight"):
-        return Evaluation(corpus, settings)
-    from sigterms.samplers.registry import SAMPLERS, resample
-
-    check_choice("sampler", settings.sampler, SAMPLERS)
-    return Evaluation(corpus, settings, partial(resample, settings.sampler, seed=corpus.info.seed))

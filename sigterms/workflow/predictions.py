@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from sigterms.features.base import Inputs
 from sigterms.models.saved import SavedModel
 from sigterms.parallel import ordered_map
 from sigterms.reading.arrays import as_cells, strings, to_arrow
@@ -29,12 +30,12 @@ def write_predictions(
 
     def rows(batch: tuple[pa.Array, Strings]) -> tuple[pa.Buffer, list[int]]:
         ids, (counts, lengths) = batch[0], model.counter.count_batch(batch[1])
-        risks = model.risks(counts, lengths)
+        risks = model.risks(inputs := Inputs(counts, lengths))
         flags = risks >= model.threshold
         columns = [as_cells(ids), to_arrow(risks)]
         columns.append(to_arrow(flags.view(np.uint8)))
         if explain:
-            parts = list(model.explanations(counts, lengths))
+            parts = list(model.explanations(inputs))
             columns.append(to_arrow(np.array([sum(part.values()) for part in parts])))
             columns.append(strings(map(json.JSONEncoder(ensure_ascii=False).encode, parts)))
         # Arrow quotes every text or none.

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from sigterms.errors import SigtermsError
+from sigterms.evaluation.evaluating import Evaluation
 from sigterms.evaluation.settings import Settings
 from sigterms.reading.labels import find_class
 from sigterms.workflow.destinations import check_out
-from sigterms.workflow.evaluate import EvaluateResult, evaluation_of
+from sigterms.workflow.evaluate import EvaluateResult
 from sigterms.workflow.options import File, as_label
 from sigterms.workflow.workspace import Workspace
 from sigterms.writing import write_text
@@ -49,7 +50,7 @@ def report(
     if figures and figures.is_file():
         raise SigtermsError(f"--figures {figures} is a file. Name a folder.")
     settings = with_every_model(_last_settings(workspace, as_label(positive)))
-    findings = Findings.of(evaluation_of(corpus, settings), workspace.last("resample"))
+    findings = Findings.of(Evaluation(corpus, settings), workspace.last("resample"))
     drawn, files = figures_of(findings), []
     html = report_page(findings, drawn, folder.model_text())
     if path:

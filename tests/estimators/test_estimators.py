@@ -22,7 +22,7 @@ from sigterms import (
     load_model,
     significant_terms,
 )
-from sigterms.evaluation.measuring import Evaluation
+from sigterms.evaluation.evaluating import Evaluation
 from sigterms.evaluation.settings import Settings
 from tests import notes, plain
 

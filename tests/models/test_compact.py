@@ -7,11 +7,12 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
+from sigterms.features.base import Inputs
 from sigterms.models import compact
 from sigterms.models.compact import compact_candidates, fit_compact
 from sigterms.models.design import Design
+from sigterms.models.forward import select_forward
 from sigterms.models.prior import design_effects, g_statistics
-from sigterms.models.selection import select_forward
 
 EFFECTS = np.array([2.0, 1.6, 1.2, -2.0, -1.5])
 
@@ -25,11 +26,11 @@ def notes(seed, size=3000, terms=60):
 
 
 def fit(counts, lengths, truth, size, **options):
-    return fit_compact(sparse.csr_array(counts), lengths, truth, size, **options)
+    return fit_compact(Inputs(sparse.csr_array(counts), lengths), truth, size, **options)
 
 
 def scores(model, counts, lengths):
-    return model.scores(sparse.csr_array(counts[:, model.columns]), lengths)
+    return model.scores(Inputs(sparse.csr_array(counts[:, model.columns]), lengths))
 
 
 def penalised_loss(values, truth):
@@ -65,7 +66,7 @@ def test_it_finds_what_raises_and_what_lowers_the_risk(seed):
     counts, lengths, truth = notes(seed)
     model = fit(counts, lengths, truth, 5)
     assert sorted(model.columns) == [0, 1, 2, 3, 4]
-    assert np.array_equal(np.sign(model.weights), np.sign(EFFECTS[model.columns]))
+    assert np.array_equal(np.sign(model.term_weights), np.sign(EFFECTS[model.columns]))
     assert expit(scores(model, counts, lengths)).mean() == pytest.approx(truth.mean(), abs=1e-4)
 
 
@@ -81,7 +82,7 @@ def test_kept_terms_come_first_however_useless():
     model = fit(counts, lengths, truth, 6, keep=[299, 40, 299, 0])
     assert model.columns[:3].tolist() == [299, 40, 0]
     assert set(model.columns[3:]) < {1, 2, 3, 4}
-    assert model.weights[0] == 0
+    assert model.term_weights[0] == 0
     assert fit(counts, lengths, truth, 2, keep=[9, 8]).columns.tolist() == [9, 8]
 
 
@@ -104,7 +105,7 @@ def test_one_patients_word_gets_little_weight():
     counts[patient, 50], clusters[patient] = 2, patient[0]
     naive, grouped = (fit(counts, lengths, truth, 6, clusters=given) for given in (None, clusters))
     assert naive.columns[0] == 50
-    assert grouped.weights[grouped.columns == 50].sum() < naive.weights[0] / 10
+    assert grouped.term_weights[grouped.columns == 50].sum() < naive.term_weights[0] / 10
     assert design_effects(sparse.csr_array(counts), truth, clusters)[50] == pytest.approx(30)
 
 
@@ -118,7 +119,7 @@ def test_softened_labels_are_near_those_of_refitting_without_each_note():
         for i in range(150)
     ]
     share = compact.TEACHER_SHARE
-    ours = (compact._softened(Design(values), truth) - (1 - share) * truth) / share
+    ours = (compact.softened(Design(values), truth) - (1 - share) * truth) / share
     assert np.abs(ours - outside).mean() < np.abs(inside - outside).mean() / 3
 
 
@@ -139,7 +140,7 @@ def test_any_small_input_gives_one_finite_model_of_at_most_size(
     clusters = random.integers(5, size=rows) if grouped else None
     with np.errstate(all="raise", under="ignore"):
         model, again = (fit(counts, lengths, truth, size, clusters=clusters) for _ in range(2))
-    assert len(set(model.columns)) == len(model.weights) <= min(size, terms)
+    assert len(set(model.columns)) == len(model.term_weights) <= min(size, terms)
     assert np.isfinite(scores(model, counts, lengths)).all()
     assert np.array_equal(scores(model, counts, lengths), scores(again, counts, lengths))
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from sigterms import SigtermsError, load_model
-from sigterms.evaluation.measuring import Evaluation
+from sigterms.evaluation.evaluating import Evaluation
 from sigterms.evaluation.settings import Settings
-from sigterms.models.catalog import MODELS
 from sigterms.models.file import model_text, save_model
+from sigterms.models.registry import MODELS
 from sigterms.tokens.settings import TokenizerSettings
 from tests import notes, plain
 
@@ -79,8 +79,8 @@ def test_a_model_remembers_the_tokenisers_options(tmp_path):
         (lambda text: text[: len(text) // 2], "not a whole JSON"),
         (lambda text: "", "not a whole JSON"),
         (lambda text: "[1, 2]", "not a whole JSON"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "Upgrade sigterms"),
-        (lambda text: text.replace('"format": 1,', ""), "no format version"),
+        (lambda text: text.replace('"format": 2', '"format": 3'), "Upgrade sigterms"),
+        (lambda text: text.replace('"format": 2,', ""), "no format version"),
         (lambda text: text.replace('"calibration"', '"c"'), "calibration is missing"),
         (lambda text: text.replace('"scale": 1.0', '"scale": NaN'), r"terms\.0\.scale"),
         (lambda text: text.replace('"scale": 1.0', '"scale": "1"'), r"terms\.0\.scale"),

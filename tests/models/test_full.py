@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 
+from sigterms.features.base import Inputs
 from sigterms.models import full
 from sigterms.models.full import fit_full
 
@@ -29,11 +30,11 @@ def notes(effects, seed=0, size=4000):
 )
 def test_it_beats_tfidf_on_a_few_signs_and_stays_near_it_on_many(effects, gain):
     counts, lengths, truth = notes(effects)
-    ours = fit_full(counts[:2000], lengths[:2000], truth[:2000])
+    ours = fit_full(Inputs(counts[:2000], lengths[:2000]), truth[:2000])
     peer = make_pipeline(
         TfidfTransformer(sublinear_tf=True), LogisticRegression(C=10, class_weight="balanced")
     ).fit(counts[:2000], truth[:2000])
-    area = roc_auc_score(truth[2000:], ours.scores(counts[2000:], lengths[2000:]))
+    area = roc_auc_score(truth[2000:], ours.scores(Inputs(counts[2000:], lengths[2000:])))
     assert area > roc_auc_score(truth[2000:], peer.decision_function(counts[2000:])) + gain
 
 
@@ -48,15 +49,15 @@ def test_the_broad_model_is_scikit_learns_on_the_documented_values(monkeypatch):
     values = np.c_[values, 0.3 * (lengths - lengths.mean()) / (lengths + lengths.mean())]
     peer = LogisticRegression(C=10, class_weight="balanced", tol=1e-10, max_iter=10_000)
     expected = peer.fit(values, truth).decision_function(values)
-    assert fit_full(counts, lengths, truth).scores(counts, lengths) == pytest.approx(
-        expected, abs=1e-3
-    )
+    assert fit_full(Inputs(counts, lengths), truth).scores(
+        Inputs(counts, lengths)
+    ) == pytest.approx(expected, abs=1e-3)
 
 
 def test_remembering_patients_earns_the_broad_model_no_trust():
     counts, lengths, truth = notes(np.append(np.tile([2.0, -2.0], 5), np.zeros(1490)), size=600)
     clusters = np.tile(np.arange(600), 3)
-    repeated = counts[clusters], lengths[clusters], truth[clusters]
+    repeated = Inputs(counts, lengths).take(clusters), truth[clusters]
     assert (
         full._sharp_share(*repeated, clusters) > full._sharp_share(*repeated, np.arange(1800)) + 0.1
     )
@@ -70,7 +71,9 @@ def test_any_small_input_gives_one_finite_model_of_every_column(seed, rows, term
     truth, lengths = np.arange(rows) < random.integers(rows + 1), counts.sum(axis=1).astype(int)
     clusters = random.integers(12, size=rows)
     with np.errstate(all="raise", under="ignore"):
-        model, again = (fit_full(counts, lengths, truth, clusters=clusters) for _ in range(2))
+        model, again = (
+            fit_full(Inputs(counts, lengths), truth, clusters=clusters) for _ in range(2)
+        )
     assert model.columns.tolist() == list(range(terms))
-    assert np.isfinite(model.scores(counts, lengths)).all()
+    assert np.isfinite(model.scores(Inputs(counts, lengths))).all()
     assert np.array_equal(model.weights, again.weights)

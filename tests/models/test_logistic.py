@@ -89,10 +89,10 @@ def test_the_tails_neither_overflow_nor_lose_the_loss():
         assert log_losses(scores, np.ones(5)) == pytest.approx(np.logaddexp(0, -scores))
 
 
-def test_blocks_give_one_result_on_any_number_of_cores(monkeypatch):
+def test_chunks_give_one_result_on_any_number_of_cores(monkeypatch):
     counts, truth = problem(5)
     before = counts.copy()
-    monkeypatch.setattr(design, "BLOCK_ENTRIES", 100)
+    monkeypatch.setattr(design, "CHUNK_ENTRIES", 100)
     fits = []
     for cores in 1, 3:
         monkeypatch.setattr(parallel, "cores", lambda cores=cores: cores)
@@ -105,7 +105,7 @@ def test_blocks_give_one_result_on_any_number_of_cores(monkeypatch):
 
 @pytest.mark.parametrize("density", [0.01, 0.6])
 def test_the_designs_products_are_those_of_a_dense_matrix(density, monkeypatch):
-    monkeypatch.setattr(design, "BLOCK_ENTRIES", 50)
+    monkeypatch.setattr(design, "CHUNK_ENTRIES", 50)
     monkeypatch.setattr(design, "DENSE_ENTRIES", 2000)
     random = np.random.default_rng(6)
     dense = random.random((200, 80)) * (random.random((200, 80)) < density)

@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from sigterms.corpus.facts import CorpusInfo
-from sigterms.evaluation.measuring import Evaluation
+from sigterms.evaluation.evaluating import Evaluation
 from sigterms.evaluation.settings import Settings
-from sigterms.models.catalog import MODELS
+from sigterms.models.registry import MODELS
 from sigterms.models.saved import SavedModel
 from sigterms.report.numbers.curves import FEWEST_NOTES, Columns
 from sigterms.report.numbers.sweeps import curve_scores, sweep

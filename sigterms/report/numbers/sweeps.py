@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from sigterms.evaluation.measuring import Evaluation
+from sigterms.evaluation.evaluating import Evaluation
 from sigterms.evaluation.metrics import Confusion, Curve
-from sigterms.models.catalog import ALL_WORDS, Spec
+from sigterms.models.linear import Spec
+from sigterms.models.registry import ALL_WORDS
 
 SIZES = (5, 10, 25, 50, 100, 250, 500, 1000)
 CURVE_SIZE = 100

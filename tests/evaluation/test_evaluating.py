@@ -9,10 +9,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from sigterms.errors import SigtermsError
-from sigterms.evaluation.measuring import Evaluation
+from sigterms.evaluation.evaluating import Evaluation
 from sigterms.evaluation.settings import Settings
-from sigterms.models.catalog import MODELS
 from sigterms.models.file import model_text
+from sigterms.models.registry import MODELS
 from sigterms.reading.roles import ColumnChoice
 from tests import notes, plain
 

@@ -5,7 +5,9 @@ import pytest
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from sigterms.models.weighting import Weighting
+from sigterms.features.base import Inputs
+from sigterms.features.length import Length
+from sigterms.features.terms import Weighting
 
 COUNTS = np.array([[3, 0, 1], [0, 0, 0], [255, 2, 0], [0, 1, 0]], np.uint8)
 LENGTHS = np.array([10, 0, 900, 1], np.int32)
@@ -38,6 +40,7 @@ def test_log_values_with_idf_are_scikit_learns_sublinear_tfidf():
 
 def test_a_relative_length_is_bounded_even_after_empty_training_notes():
     lengths = np.array([0, 50, 150, 2**31 - 1], np.int32)
-    relative = Weighting().averaged(np.array([40, 60])).relative_lengths(lengths)
-    assert relative == pytest.approx([-1, 0, 0.5, 1])
-    assert Weighting().averaged(np.zeros(3)).relative_lengths(lengths)[0] == -1
+    inputs = Inputs(sparse.csr_array((4, 0)), lengths)
+    relative = Length(Weighting().averaged(np.array([40, 60])).average_length).values(inputs)
+    assert relative.toarray()[:, 0] == pytest.approx([-1, 0, 0.5, 1])
+    assert Length(Weighting().averaged(np.zeros(3)).average_length).values(inputs)[0, 0] == -1

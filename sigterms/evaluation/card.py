@@ -1,0 +1,43 @@
+"""A fitted model as a reader sees it: each term's and each covariate's effect on the log-odds."""
+
+from typing import Any
+
+import numpy as np
+
+from sigterms.evaluation.candidates import Candidates
+from sigterms.features.covariates import FEWEST_PATIENTS
+from sigterms.models.linear import Spec
+from sigterms.models.saved import SavedModel
+from sigterms.terms.selection import TrainingSet
+from sigterms.writing import records
+
+
+def term_card(candidates: Candidates, spec: Spec, folds: int) -> list[dict[str, Any]]:
+    """A row for each term, with its shares of the training notes and of ``folds`` that chose it."""
+    model, training = candidates.finished(spec), candidates.training
+    linear, places = model.linear, candidates.listed_places(spec)
+    columns = linear.columns[places]
+    within = training.doc_counts[columns]
+    card = {
+        "term": np.array(training.corpus.vocabulary.take(columns), object),
+        "weight": model.calibration.slope * (linear.term_weights * linear.terms.scales)[places],
+        "class_share": within / training.class_size,
+        "rest_share": (training.bg_counts[columns] - within) / training.rest.class_size,
+        "stability": candidates.trials.stability(spec, folds, columns),
+    }
+    return records(card)
+
+
+def covariate_card(model: SavedModel, training: TrainingSet) -> dict[str, list[dict[str, Any]]]:
+    """For each covariate, a row for each band or level. A share of very few notes is withheld."""
+    cards = {}
+    for table, effects in model.linear.covariates():
+        shares = table.shares(training.covariates[table.name][training.rows])
+        notes = np.rint(shares * len(training.rows))
+        card = {
+            "level": np.array(table.row_names(), object),
+            "weight": model.calibration.slope * effects,
+            "share": np.where((notes > 0) & (notes < FEWEST_PATIENTS), np.nan, shares),
+        }
+        cards[table.name] = records(card)
+    return cards

@@ -1,0 +1,1 @@
+"""A model's inputs, as blocks of features: its terms, the note's length, and each covariate."""
