@@ -24,10 +24,16 @@ def index(
     ] = None,
     text: shared.TextColumn = None,
     label: Annotated[str | None, _column("The class. [default: readmit or label]")] = None,
+    positive: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="Make the label 1 where it is, or lists, one of these, else 0."),
+    ] = None,
     id: shared.IdColumn = None,
     group: Annotated[str | None, _column("The patient, who stays on one side of a split.")] = None,
     no_group: Annotated[bool, Option("--no-group", help="The notes are independent.")] = False,
-    keep_columns: Annotated[str | None, Option(help="Subgroups to store, as a,b.")] = None,
+    keep_columns: Annotated[
+        str | None, Option(help="Categories and numbers to store, as a,b.")
+    ] = None,
     drop_unlabelled: Annotated[
         bool, Option("--drop-unlabelled", help="Leave out notes with no label.")
     ] = False,
@@ -36,10 +42,13 @@ def index(
     seed: shared.Seed = 0,
     split: Annotated[str | None, _column("Says train or test for each note.")] = None,
     allow_group_overlap: Annotated[
-        bool, Option("--allow-group-overlap", help="Let --split put a patient on both sides.")
+        bool, Option("--allow-group-overlap", help="Let a patient both train and test.")
     ] = False,
     split_by_date: Annotated[
         str | None, _column("A date: the latest notes are the test set.")
+    ] = None,
+    test_from: Annotated[
+        str | None, Option(metavar="DATE", help="With --split-by-date, the first day to test on.")
     ] = None,
     date_order: Annotated[str | None, Option(help="dmy or mdy, for dates like 01/02/2024.")] = None,
     phrases: Annotated[bool, Option("--phrases", help="Count two-word phrases too.")] = False,

@@ -26,7 +26,9 @@ Method = Annotated[
     str | None,
     Option(help="Term score: chi_square, jlh, mutual_information, gnd or percentage."),
 ]
-TextColumn = Annotated[str | None, Option(metavar="COL", help="The note. [default: text]")]
+TextColumn = Annotated[
+    list[str] | None, Option(metavar="COL", help="The note; a,b joins columns. [default: text]")
+]
 IdColumn = Annotated[
     str | None,
     Option(metavar="COL", help="The note's id. [default: id, note_id, hadm_id, or the row]"),

@@ -8,7 +8,7 @@ import xxhash
 
 from sigterms.corpus.base import MemoryCorpus
 from sigterms.corpus.facts import CorpusInfo, Notes
-from sigterms.corpus.splitting import link_clusters
+from sigterms.corpus.splitting import join_copies, link_clusters
 from sigterms.errors import SigtermsError
 from sigterms.strings import Strings
 from sigterms.tokens.counting import Counted, count_terms
@@ -44,6 +44,7 @@ def training_corpus(
     classes: list[str],
     groups: np.ndarray | None,
     settings: TokenizerSettings,
+    blank_group: np.ndarray | None = None,
 ) -> MemoryCorpus:
     """A corpus in which every note trains, as an estimator's ``fit`` needs."""
     counted, digests = count_and_digest(batches, settings)
@@ -53,9 +54,17 @@ def training_corpus(
             raise SigtermsError(
                 f"There are {len(digests):,} texts and {len(values):,} {name}. Give one for each."
             )
-    clusters = link_clusters(groups, digests, counted.lengths == 0)
+    empty = counted.lengths == 0
+    linked = link_clusters(groups, digests, empty)
     notes = Notes(
-        Strings.of([]), labels, groups, clusters, np.zeros(len(labels), bool), counted.lengths
+        ids=Strings.of([]),
+        labels=labels,
+        groups=groups,
+        clusters=join_copies(linked, digests, empty),
+        is_test=np.zeros(len(labels), bool),
+        lengths=counted.lengths,
+        blank_group=blank_group,
+        linked=linked,
     )
     info = CorpusInfo("", classes, tokenizer=settings.as_json())
     return MemoryCorpus(info, notes, counted.vocabulary, counted.parts)

@@ -11,13 +11,14 @@ from sigterms.corpus.base import MemoryCorpus
 from sigterms.corpus.building import count_and_digest
 from sigterms.corpus.facts import CorpusInfo, Notes
 from sigterms.corpus.near_copies import find_near_copies
-from sigterms.corpus.sides import SplitChoice, choose_sides
+from sigterms.corpus.sides import SplitChoice, split_notes
 from sigterms.errors import SigtermsError
 from sigterms.progress import Progress, silent
-from sigterms.reading.labels import yes_of
-from sigterms.reading.notes import NoteFacts, NoteFiles
+from sigterms.reading.labels import default_positive
+from sigterms.reading.notes import NoteFiles
 from sigterms.strings import Strings
 from sigterms.tokens.batches import from_arrow
+from sigterms.tokens.counting import Counted
 from sigterms.tokens.settings import TokenizerSettings
 
 
@@ -31,60 +32,70 @@ def read_corpus(
 ) -> MemoryCorpus:
     """Read, tokenise and split. What was found on the way joins ``source`` in the corpus's info."""
     counted, digests = count_and_digest(from_arrow(files.texts(progress)), tokenizer)
-    facts = files.facts()
-    if not len(counted.vocabulary):
+    columns = files.other_columns()
+    rows, labels = columns.rows, columns.labels
+    if not counted.lengths[rows].any():
         raise SigtermsError(
             f"The column {files.columns['text']!r} holds no words. Name the right one with --text."
         )
-    sides = choose_sides(facts, digests, counted.lengths == 0, split)
-    kept, ids, parts = sides.kept, facts.ids, counted.parts
-    if not kept.all():
-        ids = Strings.of(ids.take(np.flatnonzero(kept)))
-        masks = np.split(kept, np.cumsum([part.shape[0] for part in parts])[:-1])
-        parts = [part[mask] for part, mask in zip(parts, masks, strict=True) if mask.any()]
+    chosen = split_notes(columns, digests[rows], counted.lengths[rows] == 0, split)
+    if columns.dates is not None:
+        columns.kept.add_quarters(columns.dates)
+    kept, ids, levels = chosen.kept, columns.ids, columns.kept.levels
+    counted = _of_rows(counted, rows[kept])
+    has_boilerplate = (chosen.fold_groups != chosen.clusters).any()
     notes = Notes(
-        ids,
-        facts.labels[kept],
-        None if facts.groups is None else facts.groups[kept],
-        sides.clusters[kept],
-        sides.is_test[kept],
-        counted.lengths[kept],
-        {name: codes[kept] for name, codes in facts.kept.codes.items()},
-        {name: values[kept] for name, values in facts.kept.numbers.items()},
-        None if facts.blank_group is None else facts.blank_group[kept],
+        ids=ids if kept.all() else Strings.of(ids.take(np.flatnonzero(kept))),
+        labels=labels.codes[kept],
+        groups=None if columns.groups is None else columns.groups[kept],
+        clusters=chosen.clusters[kept],
+        is_test=chosen.is_test[kept],
+        lengths=counted.lengths,
+        subgroups={name: codes[kept] for name, codes in columns.kept.codes.items()},
+        numbers={name: values[kept] for name, values in columns.kept.numbers.items()},
+        blank_group=None if columns.blank_group is None else columns.blank_group[kept],
+        linked=chosen.fold_groups[kept] if has_boilerplate else None,
     )
-    levels = facts.kept.levels
-    settings = [facts.classes, tokenizer.as_json(), split.seed, synthetic, levels, *notes.numbers]
+    # Where the user gave the split, test labels have no say in which class is the rarer.
+    voters = notes.labels if chosen.summary["by"] == "chance" else notes.labels[~notes.is_test]
+    settings = [labels.classes, tokenizer.as_json(), split.seed, synthetic, levels, *notes.numbers]
     info = CorpusInfo(
-        fingerprint=_fingerprint(notes, digests[kept], settings),
-        classes=facts.classes,
-        positive=_positive(facts, sides.is_test),
+        fingerprint=_fingerprint(notes, digests[rows[kept]], settings),
+        classes=labels.classes,
+        positive=default_positive(labels.classes, np.bincount(voters)),
         tokenizer=tokenizer.as_json(),
         seed=split.seed,
         synthetic=synthetic,
         subgroups=levels,
     )
-    corpus = MemoryCorpus(info, notes, counted.vocabulary, parts)
-    copies = np.union1d(find_near_copies(corpus), np.flatnonzero(sides.copied[kept]))
+    corpus = MemoryCorpus(info, notes, counted.vocabulary, counted.parts)
+    copies = np.union1d(find_near_copies(corpus), np.flatnonzero(chosen.copied[kept]))
     found = {
         "columns": files.columns,
-        "split": sides.summary,
+        "label_rule": labels.rule.as_json(),
+        "split": chosen.summary,
         "near_copies": len(copies),
         "notes_without_words": int((notes.lengths == 0).sum()),
-        "not_stored": facts.kept.refused,
-        "notices": facts.notices,
+        "not_stored": columns.kept.refused,
+        "notices": columns.notices,
     }
     corpus.info = replace(info, source=source | found)
     return corpus
 
 
-def _positive(facts: NoteFacts, is_test: np.ndarray) -> str | None:
-    """Where the user gave the split, test labels have no say in which class is the rarer."""
-    given = facts.is_test is not None or facts.dates is not None
-    if not given or len(facts.classes) != 2 or yes_of(facts.classes):
-        return facts.positive
-    sizes = np.bincount(facts.labels[~is_test])
-    return None if sizes[0] == sizes[1] else facts.classes[sizes.argmin()]
+def _of_rows(counted: Counted, rows: np.ndarray) -> Counted:
+    """The counts of these notes alone, without the terms that only the others have."""
+    if len(rows) == len(counted.lengths):
+        return counted
+    kept = np.isin(np.arange(len(counted.lengths)), rows)
+    masks = np.split(kept, np.cumsum([part.shape[0] for part in counted.parts])[:-1])
+    parts = [part[mask] for part, mask in zip(counted.parts, masks, strict=True) if mask.any()]
+    is_used = np.zeros(len(counted.vocabulary), bool)
+    for part in parts:
+        is_used[part.indices] = True
+    used = np.flatnonzero(is_used)
+    vocabulary = Strings.of(counted.vocabulary.take(used))
+    return Counted(vocabulary, [part[:, used] for part in parts], counted.lengths[rows])
 
 
 def _fingerprint(notes: Notes, digests: np.ndarray, settings: list[Any]) -> str:

@@ -32,6 +32,16 @@ def link_clusters(groups: np.ndarray | None, contents: np.ndarray, empty: np.nda
     return number_in_order(csgraph.connected_components(graph, directed=False)[1][groups])
 
 
+def join_copies(linked: np.ndarray, contents: np.ndarray, empty: np.ndarray) -> np.ndarray:
+    """``link_clusters``, with the copies of each boilerplate text as a cluster of their own.
+
+    They are one piece of evidence. To join their patients too could leave one cluster in all.
+    """
+    _, first, codes = np.unique(contents, return_index=True, return_inverse=True)
+    parted = np.isin(codes, codes[(linked != linked[first][codes]) & ~empty])
+    return number_in_order(np.where(parted, -1 - codes, linked)) if parted.any() else linked
+
+
 def number_in_order(values: np.ndarray) -> np.ndarray:
     """Replace values by 0, 1, 2... as each first appears."""
     _, first, codes = np.unique(values, return_index=True, return_inverse=True)

@@ -7,13 +7,15 @@ import numpy as np
 import pyarrow as pa
 
 from sigterms.errors import SigtermsError
-from sigterms.reading.labels import label_key, level_key, read_levels
+from sigterms.reading.columns import first_column
+from sigterms.reading.labels import label_key, read_levels
 from sigterms.reading.numerals import read_numbers
 
 USUAL_SUBGROUPS = ("sex", "age_band", "admission_type")
 USUAL_NUMBERS = ("age", "length_of_stay", "prior_admissions")
 MAX_LEVELS = 100
 UNKNOWN = "unknown"
+QUARTER = "quarter"
 
 
 @dataclass
@@ -49,12 +51,22 @@ class KeptColumns:
         if subgroups is not None:
             self.levels[name], self.codes[name] = subgroups
 
+    def add_quarters(self, dates: np.ndarray) -> None:
+        """Keep the calendar quarters, unless the user has such a column, or they span decades."""
+        months = dates.astype("datetime64[M]").astype(np.int64)
+        quarters, codes = np.unique(months // 3, return_inverse=True)
+        if len(quarters) <= MAX_LEVELS and not first_column(
+            [*self.levels, *self.numbers], [QUARTER]
+        ):
+            self.levels[QUARTER] = [f"{1970 + n // 4}-Q{n % 4 + 1}" for n in quarters.tolist()]
+            self.codes[QUARTER] = codes.astype(np.int32)
+
 
 def read_subgroups(values: pa.Array) -> tuple[list[str], np.ndarray] | None:
     """The categories and each value's, with blanks as "unknown". None if there are too many."""
     if len(values.unique()) > 20 * MAX_LEVELS:  # Too many to be spellings of a few.
         return None
-    levels, codes = read_levels(values, lambda key: key != UNKNOWN and not level_key(key))
+    levels, codes = read_levels(values)
     if len(levels) > MAX_LEVELS:
         return None
     if (codes >= 0).all():

@@ -1,5 +1,6 @@
 """Reading, tokenising, splitting and storing labelled notes."""
 
+import dataclasses
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,7 +13,7 @@ from sigterms.errors import SigtermsError, check_range
 from sigterms.reading.notes import NoteFiles
 from sigterms.reading.roles import ColumnChoice
 from sigterms.tokens.settings import TokenizerSettings
-from sigterms.workflow.options import Names, listed
+from sigterms.workflow.options import Names, each_given, listed
 from sigterms.workflow.results import Result
 from sigterms.workflow.sources import Source, resolve_all
 from sigterms.workflow.workspace import SYNTHETIC, Workspace
@@ -39,8 +40,9 @@ def index(
     workspace: Workspace,
     source: Source | list[Source] = None,
     *,
-    text: str | None = None,
+    text: Names = None,
     label: str | None = None,
+    positive: Any = None,
     id: str | None = None,
     group: str | None = None,
     no_group: bool = False,
@@ -52,6 +54,7 @@ def index(
     split: str | None = None,
     allow_group_overlap: bool = False,
     split_by_date: str | None = None,
+    test_from: Any = None,
     date_order: str | None = None,
     phrases: bool = False,
     negation: bool = False,
@@ -67,13 +70,17 @@ def index(
     built-in synthetic notes are indexed.
     """
     check_range("--seed", seed, 0, 2**32 - 1)
+    if test_from is not None and not split_by_date:
+        raise SigtermsError("--test-from needs the column of dates: give --split-by-date COL.")
     if split and split_by_date:
         raise SigtermsError("Give --split or --split-by-date, not both.")
     tokenizer = TokenizerSettings(phrases, negation, listed(keep_sections), listed(drop_sections))
-    split_choice = SplitChoice(test_size, int(seed), allow_group_overlap)
+    first_day = None if test_from is None else str(test_from)
+    split_choice = SplitChoice(test_size, int(seed), allow_group_overlap, first_day, date_order)
     columns = ColumnChoice(
-        text=text,
+        text=each_given(text),
         label=label,
+        positive=each_given(positive),
         id=id,
         group=group,
         no_group=no_group,
@@ -87,7 +94,10 @@ def index(
     with ExitStack() as stack:
         synthetic = source is None
         sources = [_synthetic_file(stack)] if synthetic else resolve_all(source)
-        notes = NoteFiles(sources, columns)
+        paths = [path for path in sources if isinstance(path, Path)]
+        cohorts = [summary for path in paths if (summary := read_summary(path))]
+        written = tuple(name for summary in cohorts for name in summary.get("kept_columns", ()))
+        notes = NoteFiles(sources, dataclasses.replace(columns, keep_if_usable=written))
         stack.enter_context(workspace.folder.indexing())
         engine = workspace.engine_for_writing(
             shards=shards, replace=replace, open_server=open_server
@@ -96,8 +106,7 @@ def index(
         workspace.announce("Engine: " + " ".join(engine.record().values()))
         roles = (f"{role} = {name}" for role, name in notes.columns.items())
         workspace.announce("Columns: " + ", ".join(roles))
-        paths = [path for path in sources if isinstance(path, Path)]
-        cohort = read_summary(paths[0]) if len(paths) == len(sources) == 1 else None
+        cohort = cohorts[0] if len(sources) == 1 and cohorts else None
         origin = {"files": [path.name for path in paths], "cohort": cohort}
         with workspace.progress("Reading") as progress:
             corpus = read_corpus(notes, tokenizer, split_choice, origin, synthetic, progress)
@@ -121,9 +130,16 @@ def _notices(found: dict[str, Any]) -> list[str]:
     if count := found["notes_without_words"]:
         notices.append(f"Notes with no words, which are kept: {count:,}.")
     if (split := found["split"])["by"] == "date":
-        notices.append(
-            f"The test notes date from {split['test_from']}. Left out of them: "
-            f"{split['left_out_of_training_groups']:,} of training patients, "
-            f"{split['left_out_as_repeats']:,} that repeat a training note."
-        )
+        notices.append(f"The test notes date from {split['test_from']}.")
+        if count := split["left_out_of_training_groups"]:
+            patients = split["returning_groups_left_out"]
+            notices.append(
+                f"Left out of the test: {count:,} note(s) of {patients:,} "
+                "returning patient(s), who also have a training note. A model in use meets such "
+                "patients: --allow-group-overlap keeps them."
+            )
+        if count := split["left_out_as_repeats"]:
+            notices.append(f"Left out of the test: {count:,} note(s) that repeat a training note.")
+    if count := split.get("groups_on_both_sides"):
+        notices.append(f"Patients or groups with both training and test notes: {count:,}.")
     return notices

@@ -18,6 +18,12 @@ def listed(option: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, items)))
 
 
+def each_given(option: Any) -> tuple[str, ...]:
+    """One value or a list of them, as text. Commas stay, for what may be part of a name."""
+    several = isinstance(option, Iterable) and not isinstance(option, str)
+    return tuple(filter(None, map(as_label, option if several else [option])))
+
+
 def chosen(option: Names, known: Iterable[str]) -> tuple[str, ...]:
     """The names in an option that also takes ``all``, in any letter case."""
     names = listed([name.lower() for name in listed(option)])

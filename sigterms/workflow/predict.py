@@ -10,7 +10,7 @@ from sigterms.models.saved import SavedModel
 from sigterms.reading.new_notes import read_new_notes
 from sigterms.reading.roles import ColumnChoice
 from sigterms.workflow.destinations import check_out
-from sigterms.workflow.options import File
+from sigterms.workflow.options import File, Names, each_given
 from sigterms.workflow.predictions import write_predictions
 from sigterms.workflow.results import Result
 from sigterms.workflow.sources import Source, resolve
@@ -44,7 +44,7 @@ def predict(
     model: File | SavedModel | None = None,
     out: File | IO[bytes] | None = None,
     explain: bool = False,
-    text: str | None = None,
+    text: Names = None,
     id: str | None = None,
     encoding: str | None = None,
 ) -> PredictResult:
@@ -53,7 +53,7 @@ def predict(
     target = Path(out) if isinstance(out, str | Path) else out or io.BytesIO()
     if isinstance(target, Path):
         check_out(target, "table of risks")
-    choice = ColumnChoice(text=text, id=id, encoding=encoding)
+    choice = ColumnChoice(text=each_given(text), id=id, encoding=encoding)
     notes = read_new_notes(source, choice, workspace.notify, saved.columns)
     with whole_file(target) if isinstance(target, Path) else nullcontext(target) as stream:
         count, flagged, wordless = write_predictions(saved, notes, stream, explain)

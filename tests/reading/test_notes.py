@@ -1,7 +1,8 @@
 import pytest
 
 from sigterms.errors import SigtermsError
-from sigterms.reading.new_notes import read_new_notes
+from sigterms.reading.labels import LabelRule
+from sigterms.reading.new_notes import NewNotes
 from sigterms.reading.notes import NoteFiles
 from sigterms.reading.roles import ColumnChoice
 
@@ -17,7 +18,7 @@ def read(tmp_path):
         files = NoteFiles(paths, ColumnChoice(**choice))
         read.columns, read.progress = files.columns, []
         read.texts = [t for batch in files.texts(read.progress.append) for t in batch.to_pylist()]
-        return files.facts()
+        return files.other_columns()
 
     return read
 
@@ -34,7 +35,11 @@ def test_columns_are_found_by_their_usual_names(read):
         "group": "Subject ID",
     }
     assert list(facts.ids) == ["7", "8", "9", "10"]
-    assert (facts.classes, facts.labels.tolist(), facts.positive) == (["0", "1"], [0, 1, 0, 0], "1")
+    assert (facts.labels.classes, facts.labels.codes.tolist(), facts.labels.positive) == (
+        ["0", "1"],
+        [0, 1, 0, 0],
+        "1",
+    )
     assert facts.groups.tolist() == [0, 0, 1, 2]
     levels, codes = facts.kept.levels["sex"], facts.kept.codes["sex"]
     assert (levels, codes.tolist()) == (["F", "unknown"], [0, 1, 0, 0])
@@ -42,7 +47,7 @@ def test_columns_are_found_by_their_usual_names(read):
 
 def test_several_files_are_one_corpus(read):
     facts = read("text,label,mrn/a,1,p/b,,q", "MRN;Label;Text/q;0;c/p ;0;d", drop_unlabelled=True)
-    assert read.texts == ["a", "c", "d"]
+    assert [read.texts[row] for row in facts.rows] == ["a", "c", "d"]
     assert list(facts.ids) == ["1", "3", "4"]
     assert facts.groups.tolist() == [0, 1, 0]
     assert facts.notices == ["Dropped 1 note with no label."]
@@ -100,8 +105,8 @@ def test_refusals(read, contents, choice, message):
 def test_new_notes_need_only_a_text(tmp_path):
     def new(content):
         (tmp_path / "new.csv").write_text(content)
-        batches = read_new_notes(tmp_path / "new.csv", ColumnChoice())
-        return [(ids.to_pylist(), texts.to_pylist()) for ids, texts in batches]
+        batches = NewNotes(tmp_path / "new.csv", ColumnChoice())
+        return [(batch.ids.to_pylist(), batch.texts.to_pylist()) for batch in batches]
 
     assert new("text\na\nNA\n") == [(["1", "2"], ["a", "NA"])]
     assert new('text\na\n""\nb\n') == [(["1", "2", "3"], ["a", "", "b"])]
@@ -153,7 +158,7 @@ def test_patients_are_known_to_be_there_even_if_not_used(tmp_path, column, choic
     ],
 )
 def test_what_exports_add_is_no_note(read, content):
-    assert read(content).labels.tolist() == [1, 0]
+    assert read(content).labels.codes.tolist() == [1, 0]
     assert read.texts == ["a", "b"]
 
 
@@ -168,7 +173,7 @@ def test_what_exports_add_is_no_note(read, content):
 )
 def test_initials_say_yes_and_no(read, labels, classes, positive):
     facts = read("text,label/" + "/".join(f"a,{label}" for label in labels.split()))
-    assert (facts.classes, facts.positive) == (classes.split(), positive)
+    assert (facts.labels.classes, facts.labels.positive) == (classes.split(), positive)
 
 
 @pytest.mark.parametrize(
@@ -182,3 +187,22 @@ def test_a_record_in_the_place_of_the_header_is_not_shown(read, content):
     with pytest.raises(SigtermsError, match="looks like") as refusal:
         read(content)
     assert "Smith" not in str(refusal.value)
+
+
+def test_new_notes_with_their_labels_patients_and_other_columns(tmp_path):
+    path = tmp_path / "new.csv"
+    path.write_text("id,text,Died,label,mrn,Age\n1,a,yes,0,7,50\n,,,,,3\n3,c,,1,8,\n")
+
+    def read(column, **extra):
+        labels = LabelRule(["0", "1"], column), "1"
+        (batch,) = NewNotes(path, ColumnChoice(), labels=labels, groups=True, extra=extra)
+        return batch
+
+    batch = read("died", age="--by")
+    assert (batch.truth.tolist(), batch.groups.to_pylist()) == ([1, -1], ["7", "8"])
+    assert batch.extra["age"].to_pylist() == ["50", ""]
+    assert batch.where(1).endswith("row 4")
+    assert read("readmit").truth.tolist() == [0, 1]
+    assert read("sepsis").truth is None
+    with pytest.raises(SigtermsError, match=r"no column 'sex'.*--by"):
+        read("died", sex="--by")

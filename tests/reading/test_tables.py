@@ -79,7 +79,7 @@ def test_reading_does_not_import_pandas(typed):
 import sys
 from sigterms.reading.notes import ColumnChoice, NoteFiles
 files = NoteFiles([sys.argv[1]], ColumnChoice(group="id", date="day"))
-list(files.texts()), files.facts()
+list(files.texts()), files.other_columns()
 assert "pandas" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code, typed], check=True)
