@@ -20,7 +20,7 @@ _HOMES = {
     "KMeansUnderSampler": "samplers.kmeans",
     "AgglomerativeOverSampler": "samplers.agglomerative",
     "ClusterResampler": "samplers.combined",
-    "compare_samplers": "resampling.frames",
+    "compare_samplers": "resampling.table",
     "load_model": "models.file",
     "make_notes": "synthetic",
 }

@@ -12,20 +12,16 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from sigterms.corpus.splitting import number_in_order
 from sigterms.errors import SigtermsError
-from sigterms.reading.arrays import matches
 from sigterms.reading.labels import read_labels
-from sigterms.reading.numerals import LARGEST, MARKS, Numerals
+from sigterms.reading.numerals import LARGEST, Numerals, quoted
 from sigterms.resampling.plan import Encoded
 
 MAX_LEVELS = 30
 """One-hot columns for one category. Its rarest levels share the last."""
-FEW_NUMBERS = 10
-"""With no more different numbers than this, as in 0, 1, 2, 3+, little is lost as categories."""
 FARTHEST = 1e6
 """Standard deviations. A test case further out would overflow a tree's float32."""
 
 _NAMED_ID = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$")
-_CODE = r"[a-z]{1,3}\d[\w.]*"
 
 
 @dataclass(frozen=True)
@@ -93,30 +89,18 @@ class Parser:
 
     def _check_is_not_numeric(self, name: str, cells: pa.Array, numerals: Numerals) -> None:
         """Refuse to let a stray word turn a measurement into hundreds of categories."""
-        places = numerals.places
-        either = np.logical_or(*numerals.fits.values())
-        if either[places].sum() * 2 < np.count_nonzero(~numerals.blank[places]):
-            return
-        mark = max(MARKS, key=lambda mark: numerals.fits[mark][places].sum())
-        odd = ~(numerals.fits[mark] | numerals.blank)
-        if either.sum() > FEW_NUMBERS:
-            stray = odd & ~matches(numerals.texts, _CODE)
-            if stray.any():
-                raise SigtermsError(
-                    f"{self._cell(name, cells, int(stray[places].argmax()))}, which is not a "
-                    "number like the rest. Mend or empty it, or name the column in --nominal or "
-                    "--drop."
-                )
-        example = _shown(cells, int(odd[places].argmax()))
-        self.notify(f"{name} is read as categories: beside numbers it holds {example}.")
+        if (strays := numerals.strays()).any():
+            raise SigtermsError(
+                f"{self._cell(name, cells, int(strays.argmax()))}, which is not a number like the "
+                "rest. Mend or empty it, or name the column in --nominal or --drop."
+            )
+        misfits = numerals.misfits()
+        if 2 * misfits.sum() <= np.count_nonzero(~numerals.blank[numerals.places]):
+            example = quoted(cells, int(misfits.argmax()))
+            self.notify(f"{name} is read as categories: beside numbers it holds {example}.")
 
     def _cell(self, name: str, cells: pa.Array, row: int) -> str:
-        return f"{self.where(row)}: {name!r} holds {_shown(cells, row)}"
-
-
-def _shown(cells: pa.Array, row: int) -> str:
-    text = cells[row].as_py().strip()
-    return repr(text) if len(text) <= 20 else "a long text"  # It might be a note.
+        return f"{self.where(row)}: {name!r} holds {quoted(cells, row)}"
 
 
 def _categories(name: str, cells: pa.Array) -> Feature:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import starmap
 from pathlib import Path
@@ -20,6 +20,7 @@ from sigterms.reading.identifiers import named_like_identifier, number_groups, t
 from sigterms.reading.labels import MAX_CLASSES, find_class, read_labels
 from sigterms.reading.numerals import MARKS
 from sigterms.reading.roles import ColumnChoice, find_roles
+from sigterms.reading.spelling import spell
 from sigterms.reading.tables import Table, open_table
 from sigterms.resampling.features import MAX_LEVELS, Feature, Parser, encode
 from sigterms.resampling.plan import Cases, Plan
@@ -42,17 +43,50 @@ class TableChoice:
     decimal: str | None = None
 
 
-def study_file(
-    path: Path, choice: TableChoice, plan: Plan, progress: Progress = silent
+def compare_samplers(
+    table: Any,
+    label: str,
+    *,
+    positive: Any = None,
+    group: str | None = None,
+    no_group: bool = False,
+    drop: Sequence[str] = (),
+    nominal: Sequence[str] = (),
+    decimal: str | None = None,
+    **plan: Any,
 ) -> dict[str, Any]:
-    expect = [*choice.columns.expected(), *choice.drop, *choice.nominal]
-    table = open_table(path, encoding=choice.columns.encoding, expect=expect)
-    return study_table(table, choice, plan, progress)
+    """Run every sampler with every learner, as ``sigterms resample FILE --json`` does.
+
+    ``table`` is a frame, a path or an Arrow stream. The arguments are that command's options.
+    ``plan`` may set ``samplers``, ``learners``, ``folds``, ``weight``, ``max_rows`` and ``seed``.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"dose": np.linspace(0, 1, 60), "rash": np.arange(60) >= 50})
+    >>> study = compare_samplers(table, "rash", samplers=["kmeans"], learners=["logistic"])
+    >>> pd.DataFrame(study["results"])[["sampler", "learner", "roc_auc"]]
+      sampler   learner  roc_auc
+    0  kmeans  logistic      1.0
+    """
+    choice = TableChoice(
+        ColumnChoice(label=str(label), group=group, no_group=no_group),
+        positive=spell(positive) or None,
+        drop=drop,
+        nominal=nominal,
+        decimal=decimal,
+    )
+    return study_table(table, choice, Plan(**plan))
 
 
 def study_table(
-    table: Table, choice: TableChoice, plan: Plan, progress: Progress = silent
+    source: Any, choice: TableChoice, plan: Plan, progress: Progress = silent
 ) -> dict[str, Any]:
+    """A frame's columns of dtype ``category`` are nominal."""
+    if isinstance(source, pd.DataFrame):
+        categories = map(str, source.select_dtypes("category"))
+        choice = replace(choice, nominal=[*choice.nominal, *categories])
+    expect = [*choice.columns.expected(), *choice.drop, *choice.nominal]
+    table = open_table(source, encoding=choice.columns.encoding, expect=expect)
     cases, facts = read_cases(table, choice)
     return facts | run_study(cases, plan, progress)
 
@@ -86,7 +120,7 @@ def read_cases(table: Table, choice: TableChoice) -> tuple[Cases, dict[str, Any]
     features = [feature for feature in features if feature.name not in dropped]
     if not features:
         gone = "".join(f" Dropped {name}: {reason}." for name, reason in list(dropped.items())[:9])
-        raise SigtermsError(f"{table.path} has no column left to learn from.{gone} Add columns.")
+        raise SigtermsError(f"{table.name} has no column left to learn from.{gone} Add columns.")
     if "group" not in roles and not choice.columns.no_group:
         for name in cells:
             if name not in nominal:
@@ -96,7 +130,7 @@ def read_cases(table: Table, choice: TableChoice) -> tuple[Cases, dict[str, Any]
     empty = np.all([np.isnan(feature.values) for feature in features], axis=0)
     clusters = link_clusters(groups, _contents(features, len(kept)), empty)
     facts = {
-        "source": table.path.name,
+        "source": Path(table.name).name,
         "label": roles["label"],
         "group": roles.get("group"),
         "numeric": [feature.name for feature in features if not feature.nominal],
@@ -114,7 +148,7 @@ def _truth(
 ) -> tuple[np.ndarray, np.ndarray, str]:
     """The rows that have a label, which of those are positive, and the positive class."""
     if not len(cells):
-        raise SigtermsError(f"{table.path} has a header but no rows. Export it again.")
+        raise SigtermsError(f"{table.name} has a header but no rows. Export it again.")
     labels = read_labels(cells)
     if not 2 <= len(labels.classes) <= MAX_CLASSES:
         raise SigtermsError(

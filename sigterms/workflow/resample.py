@@ -56,7 +56,7 @@ def resample(
     # scikit-learn is slow to import, and a Study may never need it.
     from sigterms.resampling.notes import study_notes
     from sigterms.resampling.plan import Plan
-    from sigterms.resampling.table import TableChoice, study_file
+    from sigterms.resampling.table import TableChoice, study_table
 
     if vocab is not None:
         check_range("--vocab", vocab, 1)
@@ -81,7 +81,7 @@ def resample(
             raise SigtermsError("--method and --vocab apply to indexed notes. Leave them out.")
         choice = TableChoice(columns, positive, listed(drop), listed(nominal), decimal)
         with workspace.progress("Comparing samplers") as progress:
-            study = study_file(resolve(source), choice, plan, progress)
+            study = study_table(resolve(source), choice, plan, progress)
         name, fingerprint = "resample-table", None
     elif columns != ColumnChoice() or drop or nominal or decimal:
         raise SigtermsError(

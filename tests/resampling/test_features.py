@@ -8,7 +8,7 @@ from sigterms import SigtermsError
 from sigterms.resampling.features import MAX_LEVELS, Feature, Parser, encode
 
 NAN = np.nan
-MEASURES = [f"{n}.5" for n in range(20)]
+MEASURES = [f"{n}.5" for n in range(40)]
 
 
 def parse(cells, decimal=None, name="x", notify=None, **others):
@@ -60,7 +60,7 @@ def test_a_doubtful_mark_is_settled_by_another_column_or_by_the_user(mark, other
 
 @pytest.mark.parametrize("cell", ["<0.1", "about 3", "inf", "3,5", "5%", "12 mg", "1e999"])
 def test_a_stray_cell_among_measurements_is_refused(cell):
-    with pytest.raises(SigtermsError, match=f"row 20: 'x' holds '{cell}'"):
+    with pytest.raises(SigtermsError, match=f"row 40: 'x' holds '{cell}'"):
         parse([*MEASURES, cell])
 
 

@@ -6,7 +6,7 @@ from sigterms import SigtermsError, compare_samplers
 from sigterms.reading.roles import ColumnChoice
 from sigterms.reading.tables import open_table
 from sigterms.resampling.plan import Plan
-from sigterms.resampling.table import TableChoice, read_cases, study_file
+from sigterms.resampling.table import TableChoice, read_cases, study_table
 
 QUICK = {"samplers": ("kmeans",), "learners": ("tree", "naive_bayes"), "folds": 3}
 
@@ -113,7 +113,7 @@ def test_a_frame_and_files_as_people_save_them_give_one_result(stays, tmp_path):
     untidy.to_excel(tmp_path / "c.xlsx", index=False)
     untidy.to_parquet(tmp_path / "d.parquet")
     for path in tmp_path.iterdir():
-        study = study_file(path, TableChoice(ColumnChoice()), Plan(**QUICK))
+        study = study_table(path, TableChoice(ColumnChoice()), Plan(**QUICK))
         assert study["results"] == expected["results"], path.name
     assert expected["results"][1]["roc_auc"] > 0.7
 
@@ -121,7 +121,7 @@ def test_a_frame_and_files_as_people_save_them_give_one_result(stays, tmp_path):
 def test_the_papers_first_finding_holds_on_thyroid_records(data):
     plan = Plan(("none", "kmeans"), ("nearest_neighbor", "tree", "logistic"))
     choice = TableChoice(ColumnChoice(label="Class"))
-    study = study_file(data / "tabular" / "sick.csv.gz", choice, plan)
+    study = study_table(data / "tabular" / "sick.csv.gz", choice, plan)
     plain, clustered = np.reshape([each["sensitivity"] for each in study["results"]], (2, 3))
     assert (clustered > plain).all()
     assert study["dropped"]["TBG"] == "no values"
