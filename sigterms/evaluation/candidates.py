@@ -76,6 +76,13 @@ class Candidates:
             self._finished[spec] = replace(model, settings=self.settings.of_model(spec.name))
         return self._finished[spec]
 
+    def adopt(self, model: SavedModel) -> bool:
+        """Spare the folds of the model to save, if an earlier run's ``model`` is the same fit."""
+        ours, theirs = self.trials.model(self.saved).term_weights, model.linear.term_weights
+        if is_same := ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=1e-9, atol=0):
+            self._finished[self.saved] = replace(model, linear=self.trials.model(self.saved))
+        return bool(is_same)
+
     def flags(
         self, spec: Spec, model: LinearModel, fitted_on: TrainingSet, scores: np.ndarray
     ) -> tuple[np.ndarray, float]:
@@ -88,7 +95,7 @@ class Candidates:
             return scores >= 0 if fitted_on.truth.mean() > 0.5 else scores > 0, 0.5
         truth, own = fitted_on.truth, sigmoid(self.trials.scores(model, fitted_on.rows))
         if moved:
-            threshold = best_cwa_cutoff(truth, own, self.settings.weight)
+            threshold = min(max(best_cwa_cutoff(truth, own, self.settings.weight), 0.0), 1.0)
         else:
             threshold = self.settings.rule.choose(truth, own, own)
         return sigmoid(scores) >= threshold, threshold

@@ -57,10 +57,12 @@ class CutoffRule:
         return max(_below(curves[0], levels), _below(curves[1], own_levels))
 
 
-def best_cwa_cutoff(truth: np.ndarray, risks: np.ndarray, weight: float) -> float:
-    """The cut-off with the highest class-weighted accuracy."""
-    curve = Curve.of(truth, risks)
-    return _below(curve, curve.confusion().cwa(weight).argmax() + 1)
+def best_cwa_cutoff(truth: np.ndarray, scores: np.ndarray, weight: float) -> float:
+    """The cut with the highest class-weighted accuracy: midway between two scores, or infinite."""
+    curve = Curve.of(truth, scores)
+    cuts = np.r_[np.inf, (curve.thresholds[:-1] + curve.thresholds[1:]) / 2, -np.inf]
+    of_flagging_none = 1 - weight
+    return float(cuts[np.argmax(np.r_[of_flagging_none, curve.confusion().cwa(weight)])])
 
 
 def _below(curve: Curve, levels: np.integer) -> float:

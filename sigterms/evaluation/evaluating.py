@@ -23,7 +23,7 @@ class Evaluation:
 
     def __init__(self, corpus: Corpus, settings: Settings) -> None:
         self.corpus = corpus
-        self._by = [stored_name(corpus, name, "--by") for name in settings.by]
+        self.by = [stored_name(corpus, name, "--by") for name in settings.by]
         self._score = settings.baseline and stored_name(corpus, settings.baseline, "--baseline")
         self.candidates = Candidates(corpus, settings)
         self.settings, self.saved = self.candidates.settings, self.candidates.saved
@@ -91,8 +91,8 @@ class Evaluation:
             result["sweep"] = sweep
         if self.candidates.vocab_search:
             result["vocab_search"] = self.candidates.vocab_search
-        if self._by:
-            result["subgroups"] = {column: self.subgroups(column) for column in self._by}
+        if self.by:
+            result["subgroups"] = {column: self.subgroups(column) for column in self.by}
         return result
 
     def entry(self, name: str, size: int) -> dict[str, Any]:

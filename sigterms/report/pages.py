@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import json
 import platform
 import re
 import shlex
@@ -18,7 +17,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sigterms import __version__
 from sigterms.evaluation.bootstrap import FEWEST_EVENTS
 from sigterms.evaluation.metrics import Confusion
-from sigterms.models.file import model_text
 from sigterms.models.saved import SavedModel
 from sigterms.report.charts.chart import key_of
 from sigterms.report.charts.svg import drawing, swatch
@@ -33,9 +31,9 @@ from sigterms.writing import records
 LIBRARIES = ("numpy", "scipy", "pyarrow")
 
 
-def report_page(findings: Findings, figures: dict[str, Figure], saved_text: str | None) -> str:
-    """``saved_text`` is the work folder's ``model.json``, which may hold another model."""
-    result, words, text = findings.result, words_of(findings), model_text(findings.model)
+def report_page(findings: Findings, figures: dict[str, Figure], saved_id: str | None) -> str:
+    """``saved_id`` is that of the model in the work folder, which may be another."""
+    result, words = findings.result, words_of(findings)
     versions = {"sigterms": __version__, "Python": platform.python_version()}
     return _render(
         "report.html",
@@ -49,8 +47,8 @@ def report_page(findings: Findings, figures: dict[str, Figure], saved_text: str 
         result=result,
         saved=result["saved"],
         measured=result["saved"]["roc_auc"] is not None,
-        card=Card.of(json.loads(text), result["saved"]["card"]),
-        model_file="same" if saved_text == text else "another" if saved_text else "none",
+        card=Card.of(findings.model, result["saved"]),
+        saved_id=saved_id,
         terms=findings.terms,
         subgroups=subgroup_tables(result.get("subgroups", {}), result["saved"]["roc_auc"]),
         study=findings.resampling,

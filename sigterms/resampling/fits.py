@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils.class_weight import compute_sample_weight
 
 from sigterms.errors import SigtermsError
-from sigterms.evaluation.metrics import Curve
+from sigterms.evaluation.cutoffs import best_cwa_cutoff
 from sigterms.parallel import ordered_map
 from sigterms.progress import Progress
 from sigterms.resampling.learners import INAPPLICABLE, LEARNERS, Guess, Task
@@ -60,7 +60,7 @@ class Fits:
             if fold in held:
                 scores[np.isin(self.folds, held)] = self._guesses[*pair, held].scores
         train = self.folds != fold
-        return best_cut_off(self.cases.truth[self.rows[train]], scores[train], self.plan.weight)
+        return best_cwa_cutoff(self.cases.truth[self.rows[train]], scores[train], self.plan.weight)
 
     def _learners(self, sampler: str) -> list[str]:
         """Those to fit for a sampler. ``threshold`` scores test folds with ``none``'s fits."""
@@ -97,10 +97,3 @@ class Fits:
         task = replace(task, train=train, truth=truth, weights=weights)
         for learner in self._learners(sampler):
             self._guesses[sampler, learner, held] = LEARNERS[learner](task)
-
-
-def best_cut_off(truth: np.ndarray, scores: np.ndarray, weight: float) -> float:
-    """The cut with the highest CWA: midway between two scores, or beyond all of them."""
-    curve = Curve.of(truth, scores)
-    cuts = np.r_[np.inf, (curve.thresholds[:-1] + curve.thresholds[1:]) / 2, -np.inf]
-    return float(cuts[np.argmax(np.r_[1 - weight, curve.confusion().cwa(weight)])])

@@ -52,7 +52,8 @@ def study_notes(
         "vocab": vocab,
         "notices": [],
     }
-    cases = Cases(training.truth, training.clusters, encode_notes, classes[place])
+    together = corpus.notes.fold_groups[training.rows]
+    cases = Cases(training.truth, together, encode_notes, classes[place])
     return facts | run_study(cases, plan, progress)
 
 

@@ -1,6 +1,5 @@
 """The study on a table: its label, its groups, and the columns that are fit to learn from."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,7 +15,7 @@ from sigterms.corpus.splitting import link_clusters
 from sigterms.errors import SigtermsError
 from sigterms.progress import Progress, silent
 from sigterms.reading.columns import name_key
-from sigterms.reading.identifiers import named_like_identifier, number_groups, tidy_ids
+from sigterms.reading.identifiers import may_name_patients, named_like_identifier, number_groups
 from sigterms.reading.labels import MAX_CLASSES, find_class, read_labels
 from sigterms.reading.numerals import MARKS
 from sigterms.reading.roles import ColumnChoice, find_roles
@@ -28,8 +27,6 @@ from sigterms.resampling.study import run_study
 
 FILLED = 0.9
 """An id is still an id with a few blanks: this share of its cells, all different, is enough."""
-
-_NAMED_LIKE_PERSON = re.compile("pat|pt|subject|person|member|user|author|customer|client")
 
 
 @dataclass(frozen=True)
@@ -191,15 +188,9 @@ def _why_useless(feature: Feature, originals: np.ndarray) -> str | None:
 
 
 def _check_is_no_group(name: str, cells: pa.Array) -> None:
-    """A ward's id is a category. An id with many values that repeat may be the patient's."""
-    if not named_like_identifier(name):
-        return
-    labels = read_labels(tidy_ids(cells))
-    levels = len(labels.classes)
-    fewest = 2 if _NAMED_LIKE_PERSON.match(name_key(name)) else MAX_LEVELS + 1
-    if fewest <= levels < np.count_nonzero(labels.codes >= 0):
+    if may_name_patients(name, cells):
         raise SigtermsError(
-            f"The column {name!r} is named like an identifier, and its values repeat. If it names "
+            f"The column {name!r} looks like an identifier, and its values repeat. If it names "
             f"the patient, give --group {name!r}, which keeps each in one fold. If not, give "
             "--no-group."
         )

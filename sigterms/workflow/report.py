@@ -1,12 +1,14 @@
 """The HTML report."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from sigterms.errors import SigtermsError
-from sigterms.evaluation.evaluating import Evaluation
 from sigterms.evaluation.settings import Settings
+from sigterms.models.file import parse_model
+from sigterms.models.saved import SavedModel
 from sigterms.reading.labels import find_class
 from sigterms.workflow.destinations import check_out
 from sigterms.workflow.evaluate import EvaluateResult
@@ -38,7 +40,7 @@ def report(
     """
     # A Study may never need these.
     from sigterms.report.figures import figures_of, words_of
-    from sigterms.report.numbers.findings import Findings, with_every_model
+    from sigterms.report.numbers.gathering import gather
     from sigterms.report.pages import report_page
     from sigterms.report.wording import headline
 
@@ -49,10 +51,12 @@ def report(
         check_out(path, "report")
     if figures and figures.is_file():
         raise SigtermsError(f"--figures {figures} is a file. Name a folder.")
-    settings = with_every_model(_last_settings(workspace, as_label(positive)))
-    findings = Findings.of(Evaluation(corpus, settings), workspace.last("resample"))
+    saved = _saved_model(workspace)
+    settings, last = _last_evaluation(workspace, as_label(positive))
+    earlier = (last, saved) if last and saved and last["saved"].get("id") == saved.id else None
+    findings = gather(corpus, settings, earlier, workspace.last("resample"))
     drawn, files = figures_of(findings), []
-    html = report_page(findings, drawn, folder.model_text())
+    html = report_page(findings, drawn, saved.id if saved else None)
     if path:
         write_text(path, html)
     if figures:
@@ -65,10 +69,19 @@ def report(
     return ReportResult(findings.result | {"answer": answer} | written, html)
 
 
-def _last_settings(workspace: Workspace, positive: str | None) -> Settings:
+def _last_evaluation(
+    workspace: Workspace, positive: str | None
+) -> tuple[Settings, dict[str, Any] | None]:
+    """The settings to use, and the result that ``evaluate`` got with them, if it ran."""
     if not (last := workspace.last("evaluate")):
-        return Settings(positive=positive, method=workspace.last_method())
+        return Settings(positive=positive, method=workspace.last_method()), None
     settings, classes = Settings.from_json(last["settings"]), workspace.corpus().info.classes
     if positive and classes[find_class(classes, positive)] != last["positive"]:
-        return replace(settings, positive=positive, keep=())  # They were kept for another class.
-    return settings
+        return replace(settings, positive=positive, keep=()), None  # Kept for another class.
+    return settings, last
+
+
+def _saved_model(workspace: Workspace) -> SavedModel | None:
+    with suppress(SigtermsError):  # The report fits a missing or damaged model again.
+        return parse_model(workspace.folder.model_text() or "", "model.json")
+    return None

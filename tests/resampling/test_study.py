@@ -9,7 +9,8 @@ from sklearn.model_selection import PredefinedSplit, TunedThresholdClassifierCV,
 
 from sigterms import ClusterResampler, SigtermsError, scoring
 from sigterms.corpus.splitting import assign_folds
-from sigterms.resampling.fits import Fits, best_cut_off
+from sigterms.evaluation.cutoffs import best_cwa_cutoff
+from sigterms.resampling.fits import Fits
 from sigterms.resampling.learners import LEARNERS, Task
 from sigterms.resampling.plan import Cases, Plan
 from sigterms.resampling.study import run_study
@@ -70,7 +71,7 @@ def test_a_folds_threshold_owes_nothing_to_its_labels():
 @pytest.mark.parametrize(("weight", "cut"), [(0.75, 1.5), (0.25, 3.5), (1, 1.5), (0, np.inf)])
 def test_best_cut_off(weight, cut):
     truth = np.array([False, True, False, True])
-    assert best_cut_off(truth, np.array([1.0, 2, 3, 4]), weight) == cut
+    assert best_cwa_cutoff(truth, np.array([1.0, 2, 3, 4]), weight) == cut
 
 
 def test_with_shuffled_labels_every_roc_area_is_near_a_half():

@@ -1,12 +1,12 @@
-"""A model as a reader sees it, from the content of its ``model.json``."""
+"""A model as a reader sees it: each term, each covariate, and whether to score by hand."""
 
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
 
 from sigterms.models.logistic import sigmoid
+from sigterms.models.saved import SavedModel
 
 Row = dict[str, Any]
 
@@ -15,35 +15,33 @@ Row = dict[str, Any]
 class Card:
     """Every number is on the scale of the sum: whole points, or else calibrated log-odds.
 
-    ``terms`` have a ``name`` and a ``weight``. ``covariates`` give each column's choices, with
-    what each adds. ``unlisted`` counts the terms of a model of all words that are not shown.
+    ``model`` is as in ``model.json``. ``covariates`` has a row for each of a column's levels or
+    bands. ``unlisted`` counts the terms of a model of all words that are not shown.
     """
 
     model: Row
     terms: list[Row]
-    covariates: dict[str, list[tuple[str, float]]]
+    covariates: dict[str, list[Row]]
     unlisted: int
 
     @classmethod
-    def of(cls, model: Row, listed: list[Row]) -> Self:
-        """``listed`` is the ``card`` of ``evaluate``'s saved model: the terms that may be shown."""
-        slope = 1 if model["model"] == "points" else model["calibration"]["slope"]
-        shares = {row["term"]: row for row in listed if "term" in row}
-        entries = [entry for entry in model["terms"] if "covariate" not in entry]
-        terms = [
-            shares[name]
-            | entry
-            | {"name": name, "weight": slope * entry["weight"] * entry["scale"]}
-            for entry in entries
-            if (name := _name(entry)) in shares
-        ]
-        covariates = {
-            entry["covariate"]: [(choice, slope * weight) for choice, weight in _choices(entry)]
-            for entry in model["terms"]
-            if "covariate" in entry
-        }
+    def of(cls, model: SavedModel, saved: Row) -> Self:
+        """``saved`` is the model's entry in ``evaluate``'s result, with the terms to be shown."""
+        content = model.formula() | {"model": model.name, "id": model.id}
+        slope = 1 if model.name == "points" else model.calibration.slope
+        listed = {row["term"]: row for row in saved["card"]}
+        entries = [entry for entry in content["terms"] if "covariate" not in entry]
+        terms = []
+        for entry in entries:
+            if row := listed.get(_name(entry)):
+                weight = slope * entry["weight"] * entry["scale"]
+                terms.append(entry | row | {"weight": weight})
         terms.sort(key=lambda row: -row["weight"])
-        return cls(model, terms, covariates, len(entries) - len(terms))
+        covariates = {}
+        for table, effects in model.linear.covariates():
+            rows = zip(saved["covariates"][table.name], effects.tolist(), strict=True)
+            covariates[table.name] = [row | {"weight": slope * effect} for row, effect in rows]
+        return cls(content, terms, covariates, len(entries) - len(terms))
 
     @property
     def is_points(self) -> bool:
@@ -62,7 +60,7 @@ class Card:
     @property
     def heaviest(self) -> float:
         weights = [row["weight"] for row in self.terms]
-        weights += [weight for choices in self.covariates.values() for _, weight in choices]
+        weights += [row["weight"] for rows in self.covariates.values() for row in rows]
         return max(map(abs, weights), default=0) or 1
 
     @property
@@ -90,7 +88,7 @@ class Card:
     def risks_by_total(self) -> list[Row]:
         """For a points card: each total that can occur, its risk, and whether it is flagged."""
         options = [{0, round(row["weight"])} for row in self.terms]
-        options += [{round(points) for _, points in own} for own in self.covariates.values()]
+        options += [{round(row["weight"]) for row in rows} for rows in self.covariates.values()]
         totals = {0}
         for points in options:
             totals = {total + added for total in totals for added in points}
@@ -107,24 +105,4 @@ def _name(entry: Row) -> str:
 
 
 def _spellings(row: Row) -> list[str]:
-    return row["members"] if "concept" in row else [row["name"]]
-
-
-def _choices(entry: Row) -> list[tuple[str, float]]:
-    """A covariate's levels or bands, in words. Neighbouring bands of one weight are one."""
-    if "levels" in entry:
-        others = [("anything else", entry["other"]), ("blank", entry["blank"])]
-        return [*entry["levels"].items(), *others]
-    edges = [None, *(f"{cut:.12g}".replace("-", "−") for cut in entry["cuts"]), None]
-    choices, first = [], 0
-    for weight, bands in groupby(entry["weights"]):
-        last = first + len(list(bands))
-        choices.append((_band(edges[first], edges[last]), weight))
-        first = last
-    return [*choices, ("blank", entry["blank"])]
-
-
-def _band(low: str | None, high: str | None) -> str:
-    if low and high:
-        return f"{low} to under {high}"
-    return f"{low} or more" if low else f"under {high}" if high else "any number"
+    return row["members"] if "concept" in row else [row["term"]]
