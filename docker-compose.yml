@@ -12,10 +12,13 @@ services:
       - xpack.ml.enabled=false
       - xpack.security.http.ssl.enabled=false
       - ELASTIC_PASSWORD
-      # Compose has no "else". With a password the second line overrides the first;
+      # Compose has no "else". With a password the second line of each pair overrides the first;
       # without one it sets a variable that nothing reads.
       - xpack.security.enabled=false
       - ${ELASTIC_PASSWORD:+xpack.security.}enabled=true
+      # An open node has data of its own, so it never serves what was stored behind a password.
+      - path.data=/usr/share/elasticsearch/data/open
+      - ${ELASTIC_PASSWORD:+path.}data=/usr/share/elasticsearch/data
     ports:
       - 127.0.0.1:9200:9200
     volumes:

@@ -2,7 +2,7 @@
 
     python scripts/server.py install elasticsearch-9
     python scripts/server.py run elasticsearch-9 -- pytest tests/engines
-    python scripts/server.py run opensearch-3
+    python scripts/server.py run opensearch-3 --nodes 2
 
 ``run`` starts a node on a free loopback port, runs the command with SIGTERMS_TEST_URL and
 SIGTERMS_TEST_KIND set, and then stops the node and deletes its data. With no command it serves
@@ -24,7 +24,8 @@ import tempfile
 import time
 import urllib.request
 from base64 import b64encode
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -129,6 +130,7 @@ class Node:
             "http.port": port,
             "transport.port": self.transport_port,
             "path.data": self.folder / "data",
+            "path.repo": self.folder / "snapshots",
             "path.logs": self.folder / "logs",
             "cluster.routing.allocation.disk.threshold_enabled": "false",
         }
@@ -207,6 +209,23 @@ class Node:
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
+@contextmanager
+def cluster(kind: str, size: int, heap: str = "512m") -> Iterator[list[Node]]:
+    """Nodes that have found each other. The first is the master."""
+    with ExitStack() as stack:
+        master, *others = nodes = [stack.enter_context(Node(kind, heap)) for _ in range(size)]
+        for node in nodes:
+            del node.settings["discovery.type"]
+            node.settings["discovery.seed_hosts"] = f"127.0.0.1:{master.transport_port}"
+            node.settings["path.repo"] = master.settings["path.repo"]
+        master.settings["cluster.initial_master_nodes"] = master.settings["node.name"]
+        for node in others:
+            node.settings["node.roles"] = "[data, ingest]"
+        for node in nodes:
+            node.start()
+        yield [node.wait(size) for node in nodes]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -218,13 +237,14 @@ def main() -> None:
     run.add_argument("kind", choices=VERSIONS)
     run.add_argument("command", nargs="*")
     run.add_argument("--heap", default="512m")
+    run.add_argument("--nodes", type=int, default=1)
     given = parser.parse_args()
     if given.action == "install":
         print(*map(installed, given.names), sep="\n")
         return
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that the node is stopped too.
-    with Node(given.kind, given.heap) as node:
-        print(f"{given.kind} is at {node.start().wait().url}", flush=True)
+    with cluster(given.kind, given.nodes, given.heap) as (node, *_):
+        print(f"{given.kind} is at {node.url}", flush=True)
         if not given.command:
             signal.pause()
         found = {"SIGTERMS_TEST_URL": node.url, "SIGTERMS_TEST_KIND": given.kind}

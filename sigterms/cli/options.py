@@ -16,6 +16,9 @@ Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seed of every random ch
 Encoding = Annotated[
     str | None, Option(help="Text encoding of the input, such as windows-1252. [default: detected]")
 ]
+Query = Annotated[
+    str | None, Option(metavar="JSON", help="Which documents to read, if given an index's URL.")
+]
 Positive = Annotated[
     str | None, Option(help="The class to find, against the rest. [default: yes/1, or the rarer]")
 ]

@@ -26,6 +26,7 @@ def predict(
     text: shared.TextColumn = None,
     id: shared.IdColumn = None,
     encoding: shared.Encoding = None,
+    query: shared.Query = None,
     workdir: shared.Workdir = shared.DEFAULT_WORKDIR,
 ) -> None:
     """Give each new note its risk, as CSV with the columns id, risk and flag."""

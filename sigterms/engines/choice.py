@@ -96,6 +96,7 @@ def _server(url: str, index: str, choice: EngineChoice, workdir: Workdir) -> Eng
         Connection(url, choice.on_request),
         index,
         workdir,
+        choice.notify,
         shards=choice.shards,
         replace=choice.replace,
         open_server=choice.open_server,

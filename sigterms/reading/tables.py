@@ -63,6 +63,7 @@ class Table:
         self._starts, self._shifts, count = [], [], 0
         for piece in self._content.pieces([self._position(name) for name in names]):
             if not len(piece.rows):
+                progress(piece.done)
                 continue
             self._note_rows(count, piece.rows)
             for column in piece.columns:

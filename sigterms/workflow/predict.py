@@ -13,7 +13,7 @@ from sigterms.workflow.destinations import check_out
 from sigterms.workflow.options import File, Names, each_given
 from sigterms.workflow.predictions import write_predictions
 from sigterms.workflow.results import Result
-from sigterms.workflow.sources import Source, resolve
+from sigterms.workflow.sources import Query, Source, resolve
 from sigterms.workflow.workspace import Workspace
 from sigterms.writing import whole_file
 
@@ -47,9 +47,12 @@ def predict(
     text: Names = None,
     id: str | None = None,
     encoding: str | None = None,
+    query: Query = None,
 ) -> PredictResult:
     """Give each new note its risk, as ``sigterms predict`` does."""
-    saved, source = workspace.model(model), resolve(source)
+    saved = workspace.model(model)
+    order = id or saved.columns.get("id")
+    source = resolve(source, engine_url=workspace.engine_url(), query=query, id=order)
     target = Path(out) if isinstance(out, str | Path) else out or io.BytesIO()
     if isinstance(target, Path):
         check_out(target, "table of risks")

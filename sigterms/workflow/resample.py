@@ -81,7 +81,8 @@ def resample(
             raise SigtermsError("--method and --vocab apply to indexed notes. Leave them out.")
         choice = TableChoice(columns, positive, listed(drop), listed(nominal), decimal)
         with workspace.progress("Comparing samplers") as progress:
-            study = study_table(resolve(source), choice, plan, progress)
+            table = resolve(source, engine_url=workspace.engine_url())
+            study = study_table(table, choice, plan, progress)
         name, fingerprint = "resample-table", None
     elif columns != ColumnChoice() or drop or nominal or decimal:
         raise SigtermsError(

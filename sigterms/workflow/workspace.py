@@ -66,6 +66,10 @@ class Workspace:
             return MemoryEngine()
         return engine_for_writing(self.folder, self._choice(**server_options))
 
+    def engine_url(self) -> str | None:
+        """The server that holds the indexed notes, if one does."""
+        return self.url or (self.folder.engine_record() or {}).get("url")
+
     def store(self, engine: "Engine", corpus: "MemoryCorpus") -> None:
         with self.progress("Storing") as progress:
             engine.store(corpus, progress)

@@ -1,9 +1,13 @@
 """Addresses and credentials."""
 
+from base64 import b64encode
+
 import pytest
 
 from sigterms.engines.server.access import access_to, trusted_authorities
 from sigterms.errors import SigtermsError
+
+CLOUD_ID = "notes:" + b64encode(b"eu.example:9243$abc$kibana").decode()
 
 
 @pytest.mark.parametrize(
@@ -11,6 +15,7 @@ from sigterms.errors import SigtermsError
     [
         ("localhost:9200", "http://localhost:9200"),
         ("https://Search.example/es/", "https://search.example:443/es"),
+        (CLOUD_ID, "https://abc.eu.example:9243"),
         ("http://[::1]:9201", "http://[::1]:9201"),
         ("https://ann:hunter2@search.example:9200", "https://search.example:9200"),
     ],

@@ -2,7 +2,7 @@
 
 import pytest
 
-from scripts.server import Node
+from scripts.server import cluster
 from sigterms.engines.server import packing
 from sigterms.engines.server.connection import Connection
 from sigterms.errors import SigtermsError
@@ -12,13 +12,8 @@ from tests.engines.corpora import answers, contents
 
 @pytest.fixture(scope="module")
 def pair(kind):
-    with Node(kind) as master, Node(kind) as other:
-        for node in master, other:
-            del node.settings["discovery.type"]
-            node.settings["discovery.seed_hosts"] = f"127.0.0.1:{master.transport_port}"
-        master.settings["cluster.initial_master_nodes"] = master.settings["node.name"]
-        other.settings["node.roles"] = "[data]"
-        yield master, other
+    with cluster(kind, 2) as nodes:
+        yield nodes
 
 
 @pytest.fixture

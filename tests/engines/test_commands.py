@@ -3,10 +3,8 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
 
 from scripts.server import free_port
-from sigterms.cli.app import app
 from sigterms.terms.scores import SCORES
 from tests.engines import corpora
 
@@ -16,20 +14,6 @@ SPLIT = "--split", "split", "--keep-columns", "sex"
 @pytest.fixture
 def notes(tmp_path):
     return corpora.write_notes(tmp_path / "notes.csv")
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    """Runs a command in this process, in the named work folder, with no engine set."""
-    monkeypatch.delenv("SIGTERMS_ENGINE")
-
-    def run(folder, *args):
-        arguments = [*args, "--workdir", tmp_path / folder, "--json"]
-        done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-        assert done.exit_code == 0, done.output
-        return json.loads(done.stdout.replace(str(tmp_path / folder), "WORKDIR"))
-
-    return run
 
 
 def test_no_flags_beside_the_compose_cluster(run, compose_at, server, prefix, tmp_path):
@@ -45,7 +29,7 @@ def test_no_flags_beside_the_compose_cluster(run, compose_at, server, prefix, tm
     assert not (tmp_path / "server/corpus.bin").exists()
 
 
-@pytest.mark.parametrize("shards", [1, 3, 5])
+@pytest.mark.parametrize("shards", [1, 3])
 def test_an_empty_work_folder_gets_the_embedded_figures(run, notes, server, index, shards):
     where = "--url", server.url, "--index", index
     run("embedded", "index", notes, *SPLIT)

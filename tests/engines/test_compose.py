@@ -43,4 +43,6 @@ def test_security_is_on_exactly_when_there_is_a_password(password):
     node = service(**({} if password is None else {"ELASTIC_PASSWORD": password}))
     assert node["environment"]["xpack.security.enabled"] == ("true" if password else "false")
     assert node["environment"].get("ELASTIC_PASSWORD") == password
+    data = node["volumes"][0]["target"]  # Where a password has always kept it.
+    assert node["environment"]["path.data"] == (data if password else f"{data}/open")
     assert "hunter" not in node["healthcheck"]["test"][1]

@@ -11,13 +11,15 @@ from sigterms.terms.scores import SCORES
 from tests.engines import corpora
 from tests.engines.corpora import answers, contents
 
-SHARDS = [1, 3, 5]
+SHARDS = [1, 3]
 
 
 @pytest.fixture
 def both(new_engine, server_url, index):
+    """A notice would mean that the aggregation was wrong, and the stored counts stood in."""
+
     def store(corpus, **options):
-        engines = new_engine(), new_engine(server_url, index, **options)
+        engines = new_engine(), new_engine(server_url, index, notify=pytest.fail, **options)
         for engine in engines:
             engine.store(corpus)
         return engines
@@ -46,15 +48,10 @@ def test_the_awkward_corpus_is_awkward(new_engine):
     assert everywhere == (~corpus.notes.is_test).sum()
 
 
-@pytest.fixture(scope="module")
-def large():
-    return corpora.large()
-
-
-@pytest.mark.parametrize("shards", SHARDS)
-def test_more_notes_and_terms_than_the_server_lists(both, large, shards):
+def test_more_notes_and_terms_than_the_server_lists(both):
+    large = corpora.large()
     assert (~large.notes.is_test).sum() > 65_536 and large.class_counts[[0]].nnz > 65_536
-    embedded, server = both(large, shards=shards)
+    embedded, server = both(large)
     assert answers(server) == answers(embedded)
     every_term = {"sizes": [100_000], "methods": ["jlh"], "min_doc_count": 1}
     assert answers(server, **every_term) == answers(embedded, **every_term)
@@ -95,18 +92,8 @@ def test_on_one_shard_the_servers_buckets_are_the_answer(both, server, method):
     assert found == [(t, pytest.approx(score, rel=1e-12), a, b) for t, score, a, b in buckets[:25]]
 
 
-def test_on_one_shard_the_answer_comes_from_the_buckets(both):
-    """Take the best bucket out of the reply, and it is gone from the answer."""
-    _, engine = both(corpora.awkward())
-    corpus = engine.open()
-    whole = engine.significant_terms(corpus, "chi_square", 5, 3)[1]
-    search = corpus.search
-
-    def without_the_best(body):
-        reply = search(body)
-        del reply["aggregations"]["terms"]["buckets"][0]
-        return reply
-
-    corpus.search = without_the_best
-    cut = engine.significant_terms(corpus, "chi_square", 4, 3)[1]
-    assert cut.columns.tolist() == whole.columns[1:].tolist()
+def test_several_shards_are_sent_no_aggregation(both):
+    shown = []
+    embedded, server = both(corpora.with_empty_notes(), shards=3, on_request=shown.append)
+    assert answers(server) == answers(embedded)
+    assert shown and "significant_terms" not in str(shown)

@@ -5,7 +5,6 @@ import socket
 from contextlib import suppress
 
 import pytest
-import urllib3
 
 from scripts.server import free_port
 from sigterms.engines.server import connection, packing
@@ -17,27 +16,18 @@ BUSY = {"type": "es_rejected_execution_exception", "reason": "the queue is full"
 
 
 @pytest.fixture(autouse=True)
-def hurried(monkeypatch):
-    monkeypatch.setattr(connection, "PAUSES", (0.001,) * 6)
+def small_blocks(monkeypatch, hurried):
     monkeypatch.setattr(packing, "BLOCK_NOTES", 20)
 
 
 @pytest.fixture
-def meddled(mock_server, server_url, new_engine, index):
-    """An engine with a corpus, whose requests pass through ``meddle(path, body, forward)``."""
+def meddled(proxy, server_url, new_engine, index):
+    """An engine with a corpus, whose requests pass through ``meddle``, and a direct one."""
 
-    def make(meddle):
-        def answer(method, path, headers, body):
-            def forward(body=body):
-                kind = {"content-type": headers.get("content-type", "application/json")}
-                reply = urllib3.request(method, server_url + path, body=body or None, headers=kind)
-                return reply.status, reply.json()
-
-            return meddle(path, body, forward)
-
+    def make(meddle, **options):
         direct = new_engine(server_url, index)
         direct.store(corpora.with_empty_notes())
-        return new_engine(mock_server(answer), index, direct.workdir), direct
+        return new_engine(proxy(meddle), index, direct.workdir, **options), direct
 
     return make
 
@@ -165,3 +155,25 @@ def test_part_of_an_answer_is_no_answer(meddled, flaw):
 
     with pytest.raises(SigtermsError, match="missing shards"):
         answers(meddled(meddle)[0])
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda buckets: buckets[1:],
+        lambda buckets: [],
+        lambda buckets: [bucket | {"bg_count": bucket["bg_count"] + 1} for bucket in buckets],
+        lambda buckets: [*buckets, buckets[0] | {"key": "unknown"}],
+    ],
+)
+def test_a_wrong_aggregation_is_reported_and_not_used(meddled, damage):
+    def meddle(path, body, forward):
+        status, reply = forward()
+        if (terms := reply.get("aggregations", {}).get("terms")) and terms["buckets"]:
+            terms["buckets"] = damage(terms["buckets"])
+        return status, reply
+
+    told = []
+    engine, direct = meddled(meddle, notify=told.append)
+    assert answers(engine, methods=["jlh"]) == answers(direct, methods=["jlh"])
+    assert "disagree with the stored counts" in told[0]

@@ -103,15 +103,28 @@ def test_patients_stay_off_an_open_server(new_engine, server, index, monkeypatch
     )
 
 
-def test_sweeps_its_own_leftovers_only(new_engine, server, index):
+def test_sweeps_its_own_leftovers_only(new_engine, server, proxy, index):
     engine, corpus = new_engine(server.url, index), corpora.with_empty_notes()
-    engine._fill(f"{index}-mine", corpus, lambda done: None)
-    new_engine(server.url, index)._fill(f"{index}-theirs", corpus, lambda done: None)
+
+    def leave_one(workdir):
+        """The server stops answering in the middle of a load."""
+        before, lost = set(indexes(server, index)), []
+
+        def meddle(path, body, forward):
+            lost.append("_bulk" in path)
+            return None if any(lost) else forward()
+
+        with pytest.raises(SigtermsError, match="does not answer"):
+            new_engine(proxy(meddle), index, workdir).store(corpus)
+        (left,) = set(indexes(server, index)) - before
+        return left
+
+    mine, _ = leave_one(engine.workdir), leave_one(None)
     server.request("PUT", f"/{index}-foreign")
-    new_engine(server.url, f"{index}-2", engine.workdir).store(corpus)
+    new_engine(server.url, f"{index}-loading", engine.workdir).store(corpus)
     before = set(indexes(server, index))
     engine.store(corpus)
-    assert before - set(indexes(server, index)) == {f"{index}-mine"}
+    assert before - set(indexes(server, index)) == {mine}
 
 
 def test_a_reader_never_mixes_two_corpora(new_engine, server_url, index):

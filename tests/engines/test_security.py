@@ -1,25 +1,39 @@
 """A real Elasticsearch with TLS and passwords. OpenSearch's test build has no security plugin."""
 
+import json
 from base64 import b64encode
+from pathlib import Path
 
 import pytest
 
 from scripts.server import Node
 from sigterms.engines.choice import EngineChoice, engine_for_writing
-from sigterms.engines.server.connection import Connection
+from sigterms.engines.server.connection import Connection, Refused
 from sigterms.errors import SigtermsError
 from sigterms.workdir import Workdir
 from tests.engines import corpora
+from tests.engines.conftest import fill
 from tests.engines.corpora import contents
-
-# What docs/elasticsearch.md asks an administrator to grant.
-LEAST_RIGHTS = {"indices": [{"names": ["notes*"], "privileges": ["manage", "read", "write"]}]}
+from tests.engines.test_compose import service
 
 
 @pytest.fixture(scope="module")
 def secured(kind):
     with Node(kind if kind.startswith("elasticsearch") else "elasticsearch-9", secure=True) as node:
+        node.settings["path.data"] = data_path(node.folder / "volume", ELASTIC_PASSWORD="any")
         yield node.start().wait()
+
+
+def data_path(volume, **variables):
+    """Where the compose file has its node keep data, if this folder is its volume."""
+    node = service(**variables)
+    return volume / Path(node["environment"]["path.data"]).relative_to(node["volumes"][0]["target"])
+
+
+def api_key(node, name, *privileges):
+    rights = {"indices": [{"names": [name], "privileges": privileges}]}
+    wanted = {"name": "test", "role_descriptors": {"sigterms": rights}}
+    return Connection(node.url).request("POST", "/_security/api_key", wanted)["encoded"]
 
 
 @pytest.fixture
@@ -45,8 +59,7 @@ def test_patients_notes_go_in_and_no_secret_comes_out(node, cli, tmp_path, monke
 
 
 def test_an_api_key_with_the_least_rights(node, new_engine, monkeypatch):
-    wanted = {"name": "test", "role_descriptors": {"sigterms": LEAST_RIGHTS}}
-    key = Connection(node.url).request("POST", "/_security/api_key", wanted)["encoded"]
+    key = api_key(node, "notes*", "manage", "read", "write")
     monkeypatch.setenv("ELASTIC_API_KEY", key)
     engine, embedded = new_engine(node.url, "notes"), new_engine()
     for corpus in corpora.awkward(), corpora.with_empty_notes():
@@ -96,12 +109,64 @@ def test_auto_does_not_wait_for_a_stock_node_with_tls(node, compose_at, tmp_path
 
 def test_a_reader_needs_no_right_to_write(node, new_engine, monkeypatch):
     new_engine(node.url, "notes-read").store(corpus := corpora.awkward())
-    rights = {
-        "indices": [{"names": ["notes-read*"], "privileges": ["read", "view_index_metadata"]}]
-    }
-    wanted = {"name": "reader", "role_descriptors": {"sigterms": rights}}
-    key = Connection(node.url).request("POST", "/_security/api_key", wanted)["encoded"]
+    key = api_key(node, "notes-read*", "read", "view_index_metadata")
     expected = corpora.answers(new_engine(node.url, "notes-read"))
     monkeypatch.setenv("ELASTIC_API_KEY", key)
     assert corpora.answers(new_engine(node.url, "notes-read")) == expected
     assert contents(new_engine(node.url, "notes-read").open()) == contents(corpus)
+
+
+def test_the_least_rights_put_no_words_behind_a_templates_alias(node, new_engine, monkeypatch):
+    owner = Connection(node.url)
+    template = {"index_patterns": ["ward*"], "template": {"aliases": {"everything": {}}}}
+    owner.request("PUT", "/_index_template/ward", template)
+    owner.request("PUT", "/ward-theirs")
+    monkeypatch.setenv("ELASTIC_API_KEY", api_key(node, "ward-ours*", "manage", "read", "write"))
+    with pytest.raises(SigtermsError, match=r"alias everything.*--index"):
+        new_engine(node.url, "ward-ours").store(corpora.with_empty_notes())
+    assert list(owner.request("GET", "/ward*")) == ["ward-theirs"]
+
+
+def test_a_source_and_an_engine_each_get_their_own_credentials(
+    node, run, mock_server, server, index, monkeypatch, tmp_path
+):
+    notes = [{"text": f"fever {'cough' * (i % 2)} {'a' * i}", "label": i % 2} for i in range(60)]
+    owner = Connection(node.url)
+    owner.request("PUT", f"/{fill(owner, 'charts-1', notes)}/_alias/charts")
+    key, sent = api_key(node, "charts", "read"), set()
+
+    def engine(method, path, headers, body):
+        sent.add(headers["authorization"])
+        content = body if "_bulk" in path else json.loads(body or "null")
+        try:
+            return 200, server.request(method, path, content)
+        except Refused as refusal:
+            return refusal.status, {"error": {"type": "any", "reason": refusal.reason}}
+
+    indexing = "index", f"{node.url}/charts", "--url", mock_server(engine), "--index", index
+    monkeypatch.setenv("SIGTERMS_SOURCE_CA_CERT", str(node.ca_file))
+    with pytest.raises(SigtermsError, match="Export SIGTERMS_SOURCE_PASSWORD"):
+        run("work", *indexing)  # ELASTIC_PASSWORD would have been right, but is the engine's.
+    monkeypatch.setenv("SIGTERMS_SOURCE_API_KEY", key)
+    assert run("work", *indexing)["documents"] == 60
+    assert key not in str(sent) and any(sent)
+
+    run("work", "evaluate", "--models", "logistic")
+    monkeypatch.delenv("SIGTERMS_SOURCE_API_KEY")
+    with pytest.raises(SigtermsError, match="asks for credentials"):
+        run("work", "predict", f"{node.url}/charts", as_json=False)
+    with_password = node.url.replace("://", f"://elastic:{node.password}@")
+    run("work", "index", f"{with_password}/charts", "--engine", "embedded")
+    kept = str([path.read_bytes() for path in (tmp_path / "work").rglob("*.*")])
+    assert f"{node.url}/charts" in kept and node.password not in kept and key not in kept
+
+
+def test_the_compose_node_with_no_password_serves_none_of_this(node, new_engine):
+    """The last test here, since it stops the node."""
+    new_engine(node.url, "private").store(corpora.with_empty_notes())
+    node.kill()
+    with Node(node.kind) as reopened:
+        reopened.settings["path.data"] = data_path(node.folder / "volume", ELASTIC_PASSWORD="")
+        url = reopened.start().wait().url
+        assert Connection(url).request("GET", "/*?expand_wildcards=all") == {}
+        new_engine(url, "synthetic").store(corpora.awkward(size=60, synthetic=True))

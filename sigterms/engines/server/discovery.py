@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
-from sigterms.engines.server.access import HOW_TO_SIGN_IN
+from sigterms.engines.server.access import how_to_sign_in
 from sigterms.engines.server.connection import Connection, Refused, Unreachable
 from sigterms.errors import SigtermsError
 
@@ -30,7 +30,7 @@ def is_compose_cluster(url: str, notify: Callable[[str], None]) -> bool:
                 raise SigtermsError(f"{refusal} Or use --engine embedded.") from None
             if refusal.status == 401:
                 notify(
-                    f"A server at {url} asks for a password. To use it, export {HOW_TO_SIGN_IN}."
+                    f"A server at {url} asks for a password. To use it, export {how_to_sign_in()}."
                 )
             if refusal.status != 503:
                 return False

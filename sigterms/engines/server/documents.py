@@ -16,7 +16,8 @@ from sigterms.engines.server.packing import pack
 from sigterms.reading.arrays import to_arrow, to_numpy
 from sigterms.strings import Strings
 
-PIECE_BYTES = 2**20
+PIECE_BYTES = 700_000
+"""In Base64, just under the 1 MB to which proxies often limit a request."""
 
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
 

@@ -1,7 +1,7 @@
 """A corpus behind an alias: who may replace it, and how that is done in one step."""
 
 import re
-import secrets
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,9 +9,10 @@ from typing import Any
 from sigterms.corpus.base import Corpus
 from sigterms.engines.base import Engine, check_replacing
 from sigterms.engines.server import aggregation
-from sigterms.engines.server.connection import SERVER_WAIT, Connection, Refused
+from sigterms.engines.server.connection import Connection, Refused
 from sigterms.engines.server.corpus import ServerCorpus, check_whole
-from sigterms.engines.server.layout import FIELDS, Stamp, raw_stamp
+from sigterms.engines.server.creating import create_index, delete, describe
+from sigterms.engines.server.layout import Stamp, raw_stamp
 from sigterms.engines.server.loading import Loader
 from sigterms.errors import SigtermsError
 from sigterms.progress import Progress, silent
@@ -20,7 +21,6 @@ from sigterms.workdir import Workdir
 
 # No wildcard, comma, slash or leading _ or dot: a name must never reach another index or an API.
 INDEX_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,199}")
-SLICING = "index.search.concurrent_segment_search.mode"
 
 
 @dataclass
@@ -30,6 +30,7 @@ class ServerEngine(Engine):
     connection: Connection
     index: str
     workdir: Workdir
+    notify: Callable[[str], None]
     shards: int | None = None
     replace: bool = False
     open_server: bool = False
@@ -62,27 +63,28 @@ class ServerEngine(Engine):
     def store(self, corpus: Corpus, progress: Progress = silent) -> None:
         synthetic = corpus.info.synthetic
         self._replaceable(synthetic)
-        new = f"{self.index}-{secrets.token_hex(6)}"
+        stamp = Stamp(self.index, self.workdir.id, corpus.info)
+        new, loading = create_index(self.connection, stamp, self.shards or 1)
         in_doubt = False
         try:
-            loading = self._fill(new, corpus, progress)
-            # A second write index is refused, so of two that race for a new name only one wins.
-            actions = [
-                *({"remove_index": {"index": old}} for old in self._replaceable(synthetic)),
-                {"remove": {"index": new, "alias": loading}},
-                {"add": {"index": new, "alias": self.index, "is_write_index": True}},
-            ]
+            blocks, documents = Loader(self.connection, loading).load(corpus, progress)
+            stamp = replace(stamp, blocks=blocks, documents=documents)
+            self.connection.request("PUT", f"/{new}/_mapping", stamp.to_meta())
+            self.connection.request("POST", f"/{new}/_refresh")
+            check_whole(self.connection, new, stamp)
+            actions = self._switch(self._replaceable(synthetic), new, loading)
             in_doubt = True
             self.connection.request("POST", "/_aliases", {"actions": actions})
         except BaseException as error:
             # Unless the switch clearly failed, the new index may by now be the only one.
             if not in_doubt or (isinstance(error, Refused) and 400 <= error.status < 500):
-                self._delete(new)
+                with suppress(SigtermsError):  # The next index that succeeds will sweep it away.
+                    delete(self.connection, new)
             raise
         self._sweep()
 
     def open(self) -> Corpus:
-        found = self._describe(self.index)
+        found = describe(self.connection, self.index)
         if not found:
             raise SigtermsError(
                 f"The server at {self.connection.url} has no index {self.index}. "
@@ -105,20 +107,7 @@ class ServerEngine(Engine):
         self, corpus: Corpus, method: str, size: int, min_doc_count: int
     ) -> list[Ranking]:
         assert isinstance(corpus, ServerCorpus)
-        return aggregation.significant_terms(corpus, method, size, min_doc_count)
-
-    def _describe(self, pattern: str) -> dict[str, Any]:
-        """The aliases, mappings and settings of each index that a name leads to."""
-        target = f"/{pattern}?expand_wildcards=all&master_timeout={SERVER_WAIT}"
-        try:
-            found = self.connection.request("GET", target)
-        except Refused as refusal:
-            if refusal.status == 404:
-                return {}
-            raise
-        if not all(isinstance(index, dict) and "mappings" in index for index in found.values()):
-            raise self.connection.not_a_server()
-        return found
+        return aggregation.significant_terms(corpus, method, size, min_doc_count, self.notify)
 
     def _foreign(self) -> SigtermsError:
         return SigtermsError(
@@ -128,7 +117,7 @@ class ServerEngine(Engine):
 
     def _replaceable(self, synthetic: bool) -> list[str]:
         """The indexes now behind the alias, if this work folder may replace them."""
-        found = self._describe(self.index)
+        found = describe(self.connection, self.index)
         for index in found.values():
             stamp = Stamp.of(self.index, index)
             if stamp is None or stamp.alias != self.index:
@@ -149,52 +138,29 @@ class ServerEngine(Engine):
             return refusal.status not in (401, 403)
         return True
 
-    def _fill(self, name: str, corpus: Corpus, progress: Progress) -> str:
-        """Create and load an index. Returns the alias through which it was loaded."""
-        request, loading = self.connection.request, f"{name}-loading"
-        stamp = Stamp(self.index, self.workdir.id, corpus.info)
-        if not self._create(name, stamp, loading)["shards_acknowledged"]:
-            raise SigtermsError(
-                f"The server at {self.connection.url} found no place for a new index. "
-                "Check that its disk is not nearly full."
-            )
-        blocks, documents = Loader(self.connection, loading).load(corpus, progress)
-        stamp = replace(stamp, blocks=blocks, documents=documents)
-        request("PUT", f"/{name}/_mapping", stamp.to_meta())
-        request("POST", f"/{name}/_refresh")
-        check_whole(self.connection, name, stamp)
-        return loading
-
-    def _create(self, name: str, stamp: Stamp, alias: str) -> dict[str, Any]:
-        mappings = {"dynamic": "strict", "properties": FIELDS} | stamp.to_meta()
-        settings = {
-            "number_of_shards": self.shards or 1,
-            "number_of_replicas": 0,
-            "refresh_interval": -1,  # It is written once, and refreshed then.
-        }
-
-        def create(more: dict[str, str]) -> dict[str, Any]:
-            body = {"settings": settings | more, "mappings": mappings, "aliases": {alias: {}}}
-            return self.connection.request("PUT", f"/{name}", body)
-
-        try:
-            # OpenSearch would search a shard in slices, each with its own candidates.
-            return create({SLICING: "none"})
-        except Refused as refusal:
-            # Asking first which server this is would need rights to the whole cluster.
-            if SLICING not in str(refusal):
-                raise
-        return create({})
+    def _switch(self, old: list[str], new: str, loading: str) -> list[dict[str, Any]]:
+        """The actions that move the alias. Old indexes are only marked: deleting may be refused."""
+        retired = loading.removesuffix("-loading") + "-retired"
+        return [
+            *({"remove": {"index": name, "alias": self.index}} for name in old),
+            *({"add": {"index": name, "alias": retired}} for name in old),
+            {"remove": {"index": new, "alias": loading}},
+            # A second write index is refused, so of two that race for a name only one wins.
+            {"add": {"index": new, "alias": self.index, "is_write_index": True}},
+        ]
 
     def _sweep(self) -> None:
-        """Delete what this work folder's interrupted runs left under this name."""
-        with suppress(SigtermsError):
-            for name, index in self._describe(f"{self.index}-*").items():
-                stamp = raw_stamp(index)
-                ours = (stamp.get("alias"), stamp.get("owner")) == (self.index, self.workdir.id)
-                if ours and list(index["aliases"]) == [f"{name}-loading"]:
-                    self._delete(name)
-
-    def _delete(self, name: str) -> None:
-        with suppress(SigtermsError):  # The next index that succeeds will sweep it away.
-            self.connection.request("DELETE", f"/{name}?master_timeout={SERVER_WAIT}")
+        """Delete the replaced indexes, and those of this work folder's interrupted runs."""
+        try:
+            for name, index in describe(self.connection, f"{self.index}-*").items():
+                stamp, aliases = raw_stamp(index), index["aliases"]
+                states = {alias.rpartition("-")[2] for alias in aliases}
+                abandoned = "loading" in states and stamp.get("owner") == self.workdir.id
+                unused = abandoned or "retired" in states
+                if unused and stamp.get("alias") == self.index and self.index not in aliases:
+                    delete(self.connection, name)
+        except SigtermsError as error:
+            self.notify(
+                f"The notes are stored, but an older copy may remain under {self.index}-*, for "
+                f"the next index to delete. {error}"
+            )

@@ -31,9 +31,10 @@ def keyword(word: str, number: int) -> str:
     return f"#{number}" if len(word) > LONGEST_KEYWORD or word.startswith("#") else word
 
 
-def column_of(key: str, vocabulary: Strings) -> int | None:
-    """The inverse of ``keyword``, for a term."""
-    return int(key[1:]) if key.startswith("#") else vocabulary.find(key)
+def column_of(key: str, vocabulary: Strings) -> int:
+    """The inverse of ``keyword``, for a term. One that is not in the vocabulary gives -1."""
+    column = int(key[1:]) if key.startswith("#") else vocabulary.find(key)
+    return -1 if column is None else column
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from sigterms.corpus.base import Corpus
-from sigterms.engines.server.connection import SERVER_WAIT, Connection, attempts, is_busy
+from sigterms.engines.server.connection import SERVER_WAIT, Connection, Refused, attempts, is_busy
 from sigterms.engines.server.documents import Documents
 from sigterms.engines.server.packing import small_blocks
 from sigterms.errors import SigtermsError
@@ -24,6 +24,7 @@ class Loader:
             f"/{alias}/_bulk?require_alias=true&timeout={SERVER_WAIT}"
             "&filter_path=items.*.status,items.*.error"
         )
+        self._request_bytes = REQUEST_BYTES
         self._failure: SigtermsError | None = None
 
     def load(self, corpus: Corpus, progress: Progress) -> tuple[int, int]:
@@ -41,16 +42,26 @@ class Loader:
 
     def _run(self, job: tuple[int, Iterable[bytes]]) -> tuple[int, int]:
         notes, items = job
-        sent = 0
         try:
-            for batch in _batches(items):
-                sent += len(batch)
-                while batch:
-                    batch = self._send_some(batch)
+            return notes, self._send_all(items)
         except SigtermsError as error:
             self._failure = error
             raise
-        return notes, sent
+
+    def _send_all(self, items: Iterable[bytes]) -> int:
+        """In smaller requests from now on, if a proxy finds one too large. Returns how many."""
+        sent = 0
+        for batch in _batches(items, self._request_bytes):
+            sent += len(batch)
+            try:
+                while batch:
+                    batch = self._send_some(batch)
+            except Refused as refusal:
+                if refusal.status != 413 or len(batch) == 1:
+                    raise
+                self._request_bytes = min(self._request_bytes, sum(map(len, batch)) // 2)
+                self._send_all(batch)
+        return sent
 
     def _send_some(self, items: list[bytes]) -> list[bytes]:
         """Back off until the server takes some of the items. Returns those it was too busy for."""
@@ -70,11 +81,11 @@ class Loader:
         raise refusal
 
 
-def _batches(items: Iterable[bytes]) -> Iterator[list[bytes]]:
+def _batches(items: Iterable[bytes], most_bytes: int) -> Iterator[list[bytes]]:
     batch: list[bytes] = []
     size = 0
     for item in items:
-        if batch and size + len(item) > REQUEST_BYTES:
+        if batch and size + len(item) > most_bytes:
             yield batch
             batch, size = [], 0
         batch.append(item)
