@@ -22,7 +22,7 @@ from sigterms.models.linear import LinearModel, Spec
 from sigterms.models.logistic import sigmoid
 from sigterms.models.registry import fit_model
 from sigterms.models.saved import SavedModel
-from sigterms.reading.labels import yes_of
+from sigterms.reading.labels import default_positive, find_class
 from sigterms.terms.named import kept_columns
 from sigterms.terms.selection import TrainingSet
 
@@ -58,18 +58,17 @@ class _AgainstTheRest(ClassifierMixin, TermEstimator):
         return (one for place, one in enumerate(by_class) if positive in (None, place))
 
     def _positive_place(self, corpus: MemoryCorpus) -> int | None:
-        """The class named, else the one that means yes, else the rarer, else the second."""
-        classes = self.classes_.tolist()
-        if self.positive is not None:
-            if len(classes) > 2 or self.positive not in classes:
-                raise SigtermsError(f"positive must be one of two classes. These are: {classes}.")
-            return classes.index(self.positive)
+        """The class named, else the one that the commands would take, else the second."""
+        classes, names = self.classes_.tolist(), corpus.info.classes
         if len(classes) > 2:
+            if self.positive is not None:
+                raise SigtermsError(f"positive must be one of two classes. These are: {classes}.")
             return None
-        if yes := yes_of(corpus.info.classes):
-            return corpus.info.classes.index(yes)
-        first, second = np.bincount(corpus.notes.labels)
-        return int(second <= first)
+        if self.positive is None:
+            sizes = np.bincount(corpus.notes.labels)
+            return find_class(names, default_positive(names, sizes, on_tie=names[1]))
+        named = names[classes.index(self.positive)] if self.positive in classes else self.positive
+        return find_class(names, str(named))
 
     def _adopt(self, corpus: MemoryCorpus, models: list[tuple[LinearModel, Calibration]]) -> None:
         places = self._use(corpus, [model.columns for model, _ in models])

@@ -4,12 +4,9 @@ Every figure is an array: the test set's own value, then that of each sample. Al
 measured on the same samples, so the difference of two arrays gives a paired interval.
 """
 
-import zlib
-
 import numpy as np
 from scipy import sparse
 
-from sigterms.corpus.splitting import clusters_per_class
 from sigterms.evaluation.metrics import Confusion, Curve
 from sigterms.models.logistic import sigmoid
 
@@ -18,8 +15,6 @@ MOST_CLUSTERS = 2000
 """More clusters are pooled at random into this many, which leaves a mean's variance as it was."""
 MOST_LEVELS = 1000
 """With more positive scores, neighbours are pooled to find an area's spread, never its value."""
-FEWEST_EVENTS = 10
-"""With fewer clusters of a class, samples of the notes alone would show far too little doubt."""
 
 Figures = dict[str, np.ndarray]
 
@@ -30,22 +25,19 @@ class Bootstrap:
     def __init__(self, truth: np.ndarray, clusters: np.ndarray, seed: int) -> None:
         random = np.random.default_rng(seed)
         distinct, clusters = np.unique(clusters, return_inverse=True)
-        lots = min(len(distinct), MOST_CLUSTERS)
-        self._truth, self._lot = truth, (random.permutation(len(distinct)) % lots)[clusters]
-        draws = random.integers(lots, size=(lots, SAMPLES)) * SAMPLES + np.arange(SAMPLES)
-        times = np.bincount(draws.ravel(), minlength=lots * SAMPLES).reshape(lots, SAMPLES)
-        self._times = np.column_stack([np.ones(lots), times])
-        self._seed = seed
-        self.too_few_events = bool(clusters_per_class(truth, clusters, 2).min() < FEWEST_EVENTS)
+        pools = min(len(distinct), MOST_CLUSTERS)
+        self._truth, self._pool = truth, (random.permutation(len(distinct)) % pools)[clusters]
+        draws = random.integers(pools, size=(pools, SAMPLES)) * SAMPLES + np.arange(SAMPLES)
+        times = np.bincount(draws.ravel(), minlength=pools * SAMPLES).reshape(pools, SAMPLES)
+        self._times = np.column_stack([np.ones(pools), times])
         has_both = self._sums(truth.astype(int), 2).all(axis=0)
-        if not self.too_few_events and not has_both.all():
+        if not has_both.all():
             self._times = self._times[:, has_both].copy()
 
     def at_cutoff(self, flags: np.ndarray, weight: float) -> Figures:
         """A flag may be a fraction, for a note that ties with others for the last places."""
         classes, flagged = self._truth.astype(int), flags.astype(float)
         (fp, tp), (tn, fn) = self._sums(classes, 2, flagged), self._sums(classes, 2, 1 - flagged)
-        tn, fp, fn, tp = np.array([tn, fp, fn, tp]) + self._unseen(flags)
         return Confusion(tp, fp, fn, tn).figures(weight)
 
     def areas(self, scores: np.ndarray) -> Figures:
@@ -56,7 +48,6 @@ class Bootstrap:
         levels = 1 + np.searchsorted(marks, -scores) + np.searchsorted(marks, -scores, "right")
         size = 2 * len(marks) + 3
         sums = self._sums(levels + size * self._truth, 2 * size)
-        sums[[0, size - 1, size, -1]] += self._unseen(scores)  # Above and below every note.
         fp, tp = sums.reshape(2, size, -1).cumsum(axis=1)
         samples, exact = Curve(marks, tp, fp).areas(), Curve.of(self._truth, scores).areas()
         return {name: np.clip(s - s[0] + exact[name], 0, 1) for name, s in samples.items()}
@@ -83,33 +74,25 @@ class Bootstrap:
             influences = values * (self._truth - risks)[:, None] @ np.linalg.inv(hessian)
             step = influences.sum(axis=0)
             if (change := np.sqrt(np.mean((values @ step) ** 2))) < 1e-9:
-                return weights[-1] + self._sums(0 * self._lot, 1, influences[:, -1])[0]
+                return weights[-1] + self._sums(0 * self._pool, 1, influences[:, -1])[0]
             weights += step / max(change, 1)
         return None
 
-    def _unseen(self, outputs: np.ndarray) -> np.ndarray:
-        """With too few events, each sample also gets some of a note of each class that the model
-        has right and one that it has wrong: one of each on average, as a flat prior does."""
-        unseen = np.zeros((4, self._times.shape[1]))
-        if self.too_few_events:  # Two models' luck with an unseen note is not the same.
-            random = np.random.default_rng(
-                [self._seed, zlib.crc32(np.argsort(outputs, kind="stable").data)]
-            )
-            unseen[:, 1:] = random.exponential(size=unseen[:, 1:].shape)
-        return unseen
-
     def _mean(self, values: np.ndarray) -> np.ndarray:
-        return self._sums(0 * self._lot, 1, values)[0] / self._sums(0 * self._lot, 1)[0]
+        return self._sums(0 * self._pool, 1, values)[0] / self._sums(0 * self._pool, 1)[0]
 
     def _sums(self, levels: np.ndarray, size: int, values: np.ndarray | None = None) -> np.ndarray:
         """For each level and sample, the number of notes, or the sum of their values."""
         values = np.ones(len(levels)) if values is None else values
-        cells = sparse.csr_array((values, (levels, self._lot)), shape=(size, len(self._times)))
+        cells = sparse.csr_array((values, (levels, self._pool)), shape=(size, len(self._times)))
         return cells @ self._times
 
 
-def summarise(figures: Figures) -> dict:
-    """Each figure's value, and under ``intervals`` the middle 95% of its samples."""
+def percentile_intervals(figures: Figures) -> dict[str, list[float]]:
+    """The middle 95% of each figure's samples, unless that has no width or misses the figure."""
     bounds = np.quantile([figure[1:] for figure in figures.values()], [0.025, 0.975], axis=1)
-    values = {name: float(figure[0]) for name, figure in figures.items()}
-    return values | {"intervals": dict(zip(figures, bounds.T.tolist(), strict=True))}
+    return {
+        name: [low, high]
+        for (name, figure), (low, high) in zip(figures.items(), bounds.T.tolist(), strict=True)
+        if low <= figure[0] <= high and high - low > 1e-9
+    }

@@ -10,6 +10,7 @@ from sigterms.evaluation.baseline import Baseline
 from sigterms.evaluation.candidates import Candidates
 from sigterms.evaluation.card import covariate_card, term_card
 from sigterms.evaluation.columns import stored_name, subgroups
+from sigterms.evaluation.conclusions import conclusions
 from sigterms.evaluation.leaks import find_leaks
 from sigterms.evaluation.measuring import Outcomes, measure_levels
 from sigterms.evaluation.settings import Settings
@@ -87,6 +88,8 @@ class Evaluation:
         }
         if self.baseline:
             result["models"]["baseline"] = self.baseline.entry()
+        result["warning"] = result["saved"]["warning"]
+        result["conclusions"] = conclusions(result["models"], settings.saved)
         if len(settings.vocab) > 1:
             result["sweep"] = sweep
         if self.candidates.vocab_search:

@@ -4,12 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from sigterms.terms.clusters import design_effects
 from sigterms.terms.scores import chi_square
 from sigterms.terms.selection import TrainingSet
+from sigterms.terms.statistics import fisher_p, two_by_two
 
 DECISIVE = 0.7
 """The correlation (phi) with the label from which one term all but decides it."""
 FEWEST_NOTES = 5
+TELLTALE_PRECISION = 0.8
+TELLTALE_ODDS_RATIO = 30
+FALSE_ALARMS = 0.01
+MOST_NAMED = 10
 
 
 def find_leaks(training: TrainingSet) -> list[dict[str, Any]]:
@@ -28,7 +34,8 @@ def find_leaks(training: TrainingSet) -> list[dict[str, Any]]:
             "by recognising them."
         )
         leaks.append({"kind": "groups_on_both_sides", "count": count, "message": message})
-    return leaks + _decisive_term(training)
+    decisive = _decisive_term(training)
+    return leaks + decisive + _telltale_terms(training, [leak["term"] for leak in decisive])
 
 
 def _decisive_term(training: TrainingSet) -> list[dict[str, Any]]:
@@ -49,3 +56,36 @@ def _decisive_term(training: TrainingSet) -> list[dict[str, Any]]:
         "the outcome is known, leave it out with --ban."
     )
     return [{"kind": "decisive_term", "term": term, "message": message}]
+
+
+def _telltale_terms(training: TrainingSet, named: list[str | None]) -> list[dict[str, Any]]:
+    """Terms whose notes are nearly always of the rarer class, however few notes have them."""
+    rarer = training if training.class_size <= training.rest.class_size else training.rest
+    tested = np.flatnonzero(rarer.bg_counts >= FEWEST_NOTES)
+    a, b, c, d = two_by_two(rarer, tested) + 0.5
+    strong = (a >= TELLTALE_PRECISION * (a + b)) & (a * d >= TELLTALE_ODDS_RATIO * b * c)
+    columns = np.setdiff1d(tested[strong], training.banned)
+    if not len(columns):
+        return []
+    cells = two_by_two(rarer, columns)
+    if rarer.is_clustered:
+        effects = design_effects(rarer.counts(columns), rarer.truth, rarer.clusters)
+        cells = np.rint(cells / effects).astype(np.int64)
+    p_values = fisher_p(cells, len(rarer.rows) + 4)
+    order = np.argsort(p_values, kind="stable")
+    columns = columns[order][p_values[order] * len(tested) < FALSE_ALARMS]  # Bonferroni's rule.
+    columns = columns[rarer.may_show(columns)]
+    found = {rarer.corpus.vocabulary[column]: column for column in columns}
+    if not (terms := [term for term in found if term not in named]):
+        return []
+    right, notes = rarer.doc_counts[found[terms[0]]], rarer.bg_counts[found[terms[0]]]
+    message = (
+        f'The term "{terms[0]}" is nearly always right: of the {notes:,} training notes that have '
+        f"it, {right:,} are {'positive' if rarer is training else 'negative'}."
+    )
+    if others := terms[1:MOST_NAMED]:
+        more = f" and {len(terms) - MOST_NAMED:,} more" * (len(terms) > MOST_NAMED)
+        message += f" The same goes for: {', '.join(others)}{more}."
+    message += " If such words are written after the outcome is known, leave them out with --ban."
+    listed = terms[:MOST_NAMED]
+    return [{"kind": "telltale_terms", "term": terms[0], "terms": listed, "message": message}]

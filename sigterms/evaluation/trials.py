@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from sigterms import __version__
 from sigterms.errors import SigtermsError
 from sigterms.evaluation.cutoffs import CutoffRule
-from sigterms.evaluation.metrics import Curve
+from sigterms.evaluation.metrics import Confusion, Curve
 from sigterms.models.calibration import Calibration
 from sigterms.models.linear import LinearModel, Spec
 from sigterms.models.logistic import log_losses
@@ -122,9 +122,12 @@ class Trials:
             "prevalence": float(training.truth.mean()),
             "calibration_folds": folds,
             "held_out_roc_auc": float(Curve.of(training.truth, held_out).roc_auc()),
+            "held_out": _figures(training.truth, risks[0], threshold),
             "cutoff": rule.as_json(),
             "training_flagged": float(np.mean(risks[1] >= threshold)),
         }
+        if label_rule := info.source.get("label_rule"):
+            about["label_rule"] = label_rule
         return SavedModel(
             name=spec.name,
             positive=positive,
@@ -137,3 +140,11 @@ class Trials:
             columns={"text": "text", "id": "id"} | {k: v for k, v in columns.items() if k in ROLES},
             about=about,
         )
+
+
+def _figures(truth: np.ndarray, risks: np.ndarray, threshold: float) -> dict[str, float]:
+    counted = Confusion.of(truth, risks >= threshold).figures()
+    figures = Curve.of(truth, risks).areas() | {
+        k: counted[k] for k in ("precision", "recall", "flagged")
+    }
+    return {name: float(figure) for name, figure in figures.items()}

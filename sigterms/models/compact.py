@@ -14,19 +14,19 @@ from sigterms.models.forward import select_forward
 from sigterms.models.linear import LinearModel, Spec
 from sigterms.models.logistic import ROUGH_TOLERANCE, derivatives, fit_logistic, sigmoid
 from sigterms.models.prior import (
-    design_effects,
     g_statistics,
     note_counts,
     prior_scales,
     repetition_statistics,
 )
+from sigterms.terms.clusters import design_effects, is_shared
 from sigterms.terms.selection import TrainingSet, remembered
 
 WEIGHTING = Weighting("bm25", k1=3.0)
 POOL_BASE = 100
 POOL_PER_TERM = 4
 SPARE_CANDIDATES = 100
-"""For those that a ban, the privacy rule or one patient's notes will put out of the pool."""
+"""For those that the privacy rule, or one cluster's notes, will put out of the pool."""
 COMMON_SHARE = 0.2
 UBIQUITOUS_SHARE = 0.8
 UBIQUITOUS_TERMS = 100
@@ -37,8 +37,8 @@ CONTROLS_PER_CASE = 2
 
 
 def likely_columns(spec: Spec, training: TrainingSet) -> np.ndarray:
-    ranked = _ranked(training, spec.size, spec.min_doc_count)
-    return np.append(ranked, spec.keep).astype(int)
+    best = _best(training, spec.min_doc_count, _pool_size(spec.size) + SPARE_CANDIDATES)
+    return np.append(best, spec.keep).astype(int)
 
 
 def fit(spec: Spec, training: TrainingSet) -> LinearModel:
@@ -49,16 +49,38 @@ def fit(spec: Spec, training: TrainingSet) -> LinearModel:
 
 
 def offered_columns(spec: Spec, training: TrainingSet) -> np.ndarray:
-    """The kept terms, then the candidates that are allowed."""
-    ranked = _ranked(training, spec.size, spec.min_doc_count)
-    ranked = ranked[training.first_allowed(ranked, len(ranked))]
-    return np.append(spec.keep, ranked[~np.isin(ranked, spec.keep)]).astype(int)
+    """The kept terms, then enough of the best others that are allowed to fill the pool.
+
+    Words that owe their rank to one patient, or to one text's copies, do not count as filling it.
+    """
+    wanted, ranked = _pool_size(spec.size), _ranked(training, spec.min_doc_count)
+    depth = wanted + SPARE_CANDIDATES
+    while True:
+        best = _best(training, spec.min_doc_count, depth)
+        sound = allowed = best[training.may_show(best)]
+        if training.has_copies:
+            sound = allowed[is_shared(training.counts(allowed), training.clusters)]
+        if len(sound) >= wanted or depth >= len(ranked):
+            return np.append(spec.keep, allowed[~np.isin(allowed, spec.keep)]).astype(int)
+        depth *= 2
+
+
+def _pool_size(size: int) -> int:
+    return POOL_BASE + POOL_PER_TERM * size
+
+
+def _best(training: TrainingSet, min_doc_count: int, count: int) -> np.ndarray:
+    """The best candidates, then terms in nearly every note: how often "mg" recurs may tell."""
+    best, rest = np.split(_ranked(training, min_doc_count), [count])
+    ubiquitous = rest[training.bg_counts[rest] > UBIQUITOUS_SHARE * len(training.rows)]
+    return np.append(best, ubiquitous[:UBIQUITOUS_TERMS])
 
 
 @remembered
-def _ranked(training: TrainingSet, size: int, min_doc_count: int) -> np.ndarray:
+def _ranked(training: TrainingSet, min_doc_count: int) -> np.ndarray:
     counts = training.doc_counts, training.class_size, training.bg_counts, len(training.rows)
-    return compact_candidates(*counts, size, min_doc_count)
+    ranked = compact_candidates(*counts, min_doc_count)
+    return ranked[~np.isin(ranked, training.banned)]
 
 
 def compact_candidates(
@@ -66,21 +88,17 @@ def compact_candidates(
     class_size: int,
     bg_counts: np.ndarray,
     total: int,
-    size: int,
     min_doc_count: int = 3,
 ) -> np.ndarray:
-    """The columns worth offering to ``fit_compact``, best first, in either direction.
+    """The columns that are tied to the class in either direction, by falling evidence.
 
-    A term must be in ``min_doc_count`` notes of the class that it points to. Terms in nearly every
-    note come last: their presence says nothing, but how often a note repeats "mg" may.
+    A term must be in ``min_doc_count`` notes of the class that it points to.
     """
     columns = np.flatnonzero((bg_counts >= max(min_doc_count, 1)) & (bg_counts < total))
     a, b = doc_counts[columns].astype(np.int64), bg_counts[columns].astype(np.int64)
     backed = np.where(a * total > b * class_size, a, b - a) >= min_doc_count
     columns, a, b = columns[backed], a[backed], b[backed]
-    order = np.argsort(-g_statistics(a, class_size, b, total), kind="stable")
-    best, rest = np.split(order, [POOL_BASE + POOL_PER_TERM * size + SPARE_CANDIDATES])
-    return columns[np.append(best, rest[b[rest] > UBIQUITOUS_SHARE * total][:UBIQUITOUS_TERMS])]
+    return columns[np.argsort(-g_statistics(a, class_size, b, total), kind="stable")]
 
 
 def fit_compact(
@@ -140,7 +158,7 @@ def choose_pool(
     effects = design_effects(counts, truth, clusters)
     evidence = np.maximum(g_statistics(a, truth.sum(), b, len(truth)), repeats) / effects
     evidence[kept] = np.inf  # The user's choice is not the luckiest of thousands.
-    best = np.argsort(-evidence, kind="stable")[: POOL_BASE + POOL_PER_TERM * size]
+    best = np.argsort(-evidence, kind="stable")[: _pool_size(size)]
     pool = np.append(kept, best[len(kept) :])
     scales = prior_scales(a, truth.sum(), b, len(truth), evidence) / np.sqrt(effects)
     return pool, scales[pool]

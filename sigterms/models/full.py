@@ -35,7 +35,7 @@ TOLERANCE = 1e-3
 
 def fit(spec: Spec, training: TrainingSet) -> LinearModel:
     columns = training.all_words()
-    model = fit_full(training.inputs(columns), training.truth, training.clusters)
+    model = fit_full(training.inputs(columns), training.truth, training.fold_groups)
     return replace(model, columns=columns)
 
 

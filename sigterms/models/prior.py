@@ -58,27 +58,3 @@ def repetition_statistics(
         values.data **= 2
         squares += values @ ones
     return slopes**2 / (truth.var() * (squares - sums**2 / len(truth)) + 1)
-
-
-def design_effects(
-    counts: sparse.csr_array, truth: np.ndarray, clusters: np.ndarray | None
-) -> np.ndarray:
-    """By what factor notes of one cluster, being alike, overstate the evidence for each term.
-
-    It is the variance of the term's score statistic over clusters, divided by that over notes. A
-    name in ten positive notes of one patient gets 10. Unlike ``statistics.design_effects``, which
-    serves p-values, it does not centre the term's presence.
-    """
-    if clusters is None or np.bincount(clusters).max() == 1:
-        return np.ones(counts.shape[1])
-    errors = (truth - truth.mean()).astype(np.float32)
-    by_cluster = sparse.csr_array(
-        (errors, (clusters.astype(np.int32), np.arange(len(clusters), dtype=np.int32)))
-    )
-    present = sparse.csr_array(
-        (np.ones(counts.nnz, np.float32), counts.indices, counts.indptr), shape=counts.shape
-    )
-    sums = by_cluster @ present
-    over_clusters = np.bincount(sums.indices, np.square(sums.data), minlength=counts.shape[1])
-    over_notes = np.square(errors) @ present
-    return np.maximum(over_clusters / np.where(over_notes > 0, over_notes, 1), 1)

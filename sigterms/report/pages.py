@@ -15,7 +15,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sigterms import __version__
-from sigterms.evaluation.bootstrap import FEWEST_EVENTS
+from sigterms.evaluation.intervals import FEWEST_EVENTS
 from sigterms.evaluation.metrics import Confusion
 from sigterms.models.saved import SavedModel
 from sigterms.report.charts.chart import key_of

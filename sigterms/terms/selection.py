@@ -13,7 +13,7 @@ from sigterms.corpus.columns import ColumnCache
 from sigterms.corpus.splitting import assign_folds, clusters_per_class
 from sigterms.errors import SigtermsError
 from sigterms.features.base import Inputs
-from sigterms.terms.privacy import is_shared
+from sigterms.terms.clusters import UNKNOWN, is_shared
 from sigterms.terms.ranking import Ranking, rank_terms
 
 T = TypeVar("T")
@@ -77,9 +77,30 @@ class TrainingSet:
         return self.corpus.notes.clusters[self.rows]
 
     @property
+    def fold_groups(self) -> np.ndarray:
+        return self.corpus.notes.fold_groups[self.rows]
+
+    @cached_property
     def groups(self) -> np.ndarray | None:
+        """Each note's patient, or ``UNKNOWN``. None if the notes have no such column."""
+        groups, blank = self.corpus.notes.groups, self.corpus.notes.blank_group
+        if groups is None:
+            return None
+        return (groups if blank is None else np.where(blank, UNKNOWN, groups))[self.rows]
+
+    @cached_property
+    def is_clustered(self) -> bool:
+        """Whether any two notes have one patient or one text."""
+        return bool(np.bincount(self.clusters).max() > 1)
+
+    @cached_property
+    def has_copies(self) -> bool:
+        """Whether a text's copies join several patients, or several notes of no known patient."""
         groups = self.corpus.notes.groups
-        return None if groups is None else groups[self.rows]
+        patients = self.rows if groups is None else groups[self.rows]
+        patient_of = np.zeros(self.clusters.max() + 1, patients.dtype)
+        patient_of[self.clusters] = patients
+        return bool((patient_of[self.clusters] != patients).any())
 
     def counts(self, columns: np.ndarray) -> sparse.csr_array:
         return self.cache.counts(self.rows, columns)
@@ -151,7 +172,7 @@ class TrainingSet:
     @cached_property
     def most_folds(self) -> int:
         """How many folds can each hold notes of the class and of the rest."""
-        return int(clusters_per_class(self.truth.astype(int), self.clusters, 2).min())
+        return int(clusters_per_class(self.truth.astype(int), self.fold_groups, 2).min())
 
     def folds(self, count: int, seed: int = 0) -> list[tuple[Self, np.ndarray]]:
         """For each fold, the notes that are left to train on, and a mask of those held out."""
@@ -160,7 +181,7 @@ class TrainingSet:
                 f"{count} folds need {count} separate training notes or groups of each class, and "
                 f"the rarer class has {most}. Use fewer folds, or add notes."
             )
-        fold_of = assign_folds(self.truth.astype(int), self.clusters, count, seed)
+        fold_of = assign_folds(self.truth.astype(int), self.fold_groups, count, seed)
         strata = np.full(len(self.corpus.notes.labels), -1)
         strata[self.rows] = 2 * fold_of + self.truth
         tallies = self.corpus.document_counts(strata, 2 * count)

@@ -5,13 +5,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from sigterms.terms.privacy import by_group
+from sigterms.terms.clusters import design_effects
 from sigterms.terms.selection import TrainingSet
 from sigterms.tokens.tallies import number_pairs
 
 Z_95 = 1.959963984540054
 SCREEN = 0.05
-"""Allowing for groups only raises a p-value, so above this it cannot bring a q-value below it."""
+"""Allowing for clusters only raises a p-value, so above this it cannot bring a q-value below it."""
 
 
 @lru_cache(maxsize=1)
@@ -50,29 +50,8 @@ def q_values(p_values: np.ndarray) -> np.ndarray:
     return q
 
 
-def design_effects(training: TrainingSet, columns: np.ndarray) -> np.ndarray:
-    """By what factor, 1 at least, the notes of one group being alike widens each term's variance.
-
-    It is the variance of the term's covariance with the label, summed over groups, against the
-    same summed over notes.
-    """
-    groups = training.groups
-    if groups is None or np.bincount(groups).max() == 1:
-        return np.ones(len(columns))
-    prevalence, total = training.truth.mean(), len(groups)
-    residuals, shares = training.truth - prevalence, training.bg_counts[columns] / total
-    with_term, overall = (
-        by_group(training.counts(columns), groups, residuals),
-        np.bincount(groups, residuals),
-    )
-    grouped = with_term.power(2).sum(axis=0) - 2 * shares * (overall @ with_term)
-    grouped += shares**2 * (overall @ overall)
-    a, b, c, d = _cells(training, columns)
-    within, outside = a * (1 - shares) ** 2 + c * shares**2, b * (1 - shares) ** 2 + d * shares**2
-    return np.maximum(grouped / ((1 - prevalence) ** 2 * within + prevalence**2 * outside), 1)
-
-
-def _cells(training: TrainingSet, columns: np.ndarray) -> np.ndarray:
+def two_by_two(training: TrainingSet, columns: np.ndarray) -> np.ndarray:
+    """Notes with each term, of the class and of the rest; then notes without it."""
     a, with_term = training.doc_counts[columns].astype(np.int64), training.bg_counts[columns]
     c = training.class_size - a
     return np.array([a, with_term - a, c, len(training.rows) - with_term - c])
@@ -89,23 +68,25 @@ class Significance:
         distinct, same = number_pairs(tables)
         examples = np.empty(len(distinct), int)
         examples[same] = self.tested
-        self._p_values = fisher_p(_cells(training, examples), total + 4)[same]
+        self._p_values = fisher_p(two_by_two(training, examples), total + 4)[same]
 
     @property
     def promising(self) -> np.ndarray:
-        """The columns whose counts are read to allow for groups."""
+        """The columns whose counts are read to allow for clusters."""
         return self.tested[self._p_values <= SCREEN]
 
     def of(self, columns: np.ndarray) -> dict[str, np.ndarray]:
         """The figures of some of the tested terms."""
         training, adjusted = self._training, np.union1d(self.promising, columns)
-        effects = design_effects(training, adjusted)
+        effects = np.ones(len(adjusted))
+        if training.is_clustered:
+            effects = design_effects(training.counts(adjusted), training.truth, training.clusters)
         p_values, alike = self._p_values.copy(), np.flatnonzero(effects > 1 + 1e-9)
         places = np.searchsorted(self.tested, adjusted[alike])
-        effective = np.rint(_cells(training, adjusted[alike]) / effects[alike]).astype(np.int64)
+        effective = np.rint(two_by_two(training, adjusted[alike]) / effects[alike]).astype(np.int64)
         p_values[places] = np.maximum(p_values[places], fisher_p(effective, len(training.rows) + 4))
 
-        cells = _cells(training, columns)
+        cells = two_by_two(training, columns)
         a, b, c, d = padded = cells + 0.5 * (cells == 0).any(axis=0)
         variance = (1 / padded).sum(axis=0) * effects[np.searchsorted(adjusted, columns)]
         odds_ratio, spread = a * d / (b * c), np.exp(Z_95 * np.sqrt(variance))

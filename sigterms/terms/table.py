@@ -22,7 +22,7 @@ def term_tables(
     """The rows for an engine's ``rankings``. A term that is withheld gives way to the next."""
     tables: list[list[dict[str, Any]]] = []
     for training, ranking in zip(TrainingSet.each(corpus), rankings, strict=True):
-        if training.groups is not None and not tables:
+        if (training.groups is not None or training.is_clustered) and not tables:
             training.cache.fetch(_needed(corpus, method, size, min_doc_count))
         if not training.may_show(ranking.columns).all():
             ranking = training.significant(method, size, min_doc_count)
@@ -38,7 +38,7 @@ def term_tables(
 
 
 def _needed(corpus: Corpus, method: str, size: int, min_doc_count: int) -> np.ndarray:
-    """The columns that allowing for groups reads, of all classes, so that one pass serves."""
+    """The columns that allowing for clusters reads, of all classes, so that one pass serves."""
     needed = np.zeros(len(corpus.vocabulary), bool)
     for training in TrainingSet.each(corpus):
         needed[training.likely_needed(training.ranking(method, min_doc_count).columns, size)] = True

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sigterms.errors import check_range
-from sigterms.evaluation.bootstrap import FEWEST_EVENTS
 from sigterms.evaluation.evaluating import Evaluation
+from sigterms.evaluation.intervals import FEWEST_EVENTS
 from sigterms.evaluation.settings import Settings
 from sigterms.models.file import model_text
 from sigterms.models.registry import DEFAULT_MODELS, MODELS

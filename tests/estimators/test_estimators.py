@@ -197,3 +197,53 @@ def test_parameters_may_be_numpy_values(tmp_path):
     saved = load_model(tmp_path)
     assert saved.about["cutoff"] == {"flag_share": 0.25}
     assert saved.tokenizer.drop_sections == ("plan", "social")
+
+
+@each_classifier
+def test_a_failed_fit_changes_nothing(model):
+    model = clone(model).fit(TEXTS, LABELS)
+    before = pickle.dumps(model)
+    with pytest.raises(SigtermsError, match="continuous"):
+        model.fit(TEXTS, np.linspace(0, 1, 400))
+    assert pickle.dumps(model) == before
+
+
+def test_a_fit_that_fails_late_changes_nothing():
+    model = CompactClassifier(keep=["dialysis"]).fit(TEXTS, LABELS)
+    before = pickle.dumps(model)
+    with pytest.raises(SigtermsError, match="No training note has"):
+        model.fit([text.replace("dialysis", "") for text in TEXTS], ["ab"[n] for n in LABELS])
+    assert pickle.dumps(model) == before
+
+
+@pytest.mark.parametrize("names", [(0, 1), (False, True), (0.0, 1.0), (1, -1), ("no", "yes")])
+def test_a_saved_model_keeps_the_type_of_its_labels(tmp_path, names):
+    model = CompactClassifier(flag_share=0.2).fit(TEXTS, [names[label] for label in LABELS])
+    model.save(tmp_path / "model.json")
+    loaded = load_model(tmp_path).predict(NEW)
+    assert loaded.tolist() == model.predict(NEW).tolist()
+    assert loaded.dtype.kind == model.classes_.dtype.kind
+
+
+def test_labels_follow_the_rule_of_the_commands():
+    spelled = [("no", ["Yes", "Yes", "yes "][row % 3])[n] for row, n in enumerate(LABELS)]
+    model = CompactClassifier().fit(TEXTS, spelled)
+    assert model.classes_.tolist() == ["Yes", "no"]
+    assert model.explain(["dialysis"])[0]["dialysis"] > 0
+    commoner_is_one = CompactClassifier().fit(TEXTS, [(1, -1)[n] for n in LABELS])
+    assert commoner_is_one.explain(["dialysis"])[0]["dialysis"] < 0
+    with pytest.raises(SigtermsError, match="positive="):
+        CompactClassifier().fit(TEXTS, [("Readmitted", "Not readmitted")[n] for n in LABELS])
+
+
+def test_texts_that_say_nothing_get_numbers_and_a_status():
+    model = CompactClassifier().fit(TEXTS, LABELS)
+    texts = ["", "NULL", " n/a ", "250", "dialysis", "null hypothesis"]
+    assert model.status(texts).tolist() == ["empty"] * 4 + ["ok"] * 2
+    assert np.isfinite(model.predict_proba(texts)).all()
+
+
+def test_the_vectorizer_leaves_out_banned_terms():
+    terms = SignificantTermsVectorizer(size=5, ban=["Dialysis"]).fit(TEXTS, LABELS).terms_
+    assert len(terms) == 10
+    assert "dialysis" not in terms

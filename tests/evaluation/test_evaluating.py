@@ -210,3 +210,14 @@ def test_three_positive_notes_and_no_signal_give_no_wild_risks(tmp_path, seed):
     saved = Evaluation(corpus, Settings(("compact",))).result()["saved"]
     assert saved["mean_risk"] == pytest.approx(0.015, abs=0.01)
     assert saved["flagged"] < 0.2
+
+
+def test_a_term_that_few_notes_have_but_is_nearly_always_right_is_reported(tmp_path):
+    texts, labels = notes.make(3000, prevalence=0.1)
+    texts = [
+        f"{text} worsening" if row % (5 if label else 900) == 0 else text
+        for row, (text, label) in enumerate(zip(texts, labels, strict=True))
+    ]
+    corpus = notes.indexed(tmp_path, text=texts, label=labels)
+    (leak,) = Evaluation(corpus, Settings()).result()["leaks"]
+    assert (leak["kind"], leak["terms"]) == ("telltale_terms", ["worsening"])

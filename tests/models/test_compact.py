@@ -7,12 +7,15 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
+from sigterms import CompactClassifier
 from sigterms.features.base import Inputs
 from sigterms.models import compact
 from sigterms.models.compact import compact_candidates, fit_compact
 from sigterms.models.design import Design
 from sigterms.models.forward import select_forward
-from sigterms.models.prior import design_effects, g_statistics
+from sigterms.models.prior import g_statistics
+from sigterms.terms.clusters import design_effects
+from tests.notes import RAISING, make
 
 EFFECTS = np.array([2.0, 1.6, 1.2, -2.0, -1.5])
 
@@ -106,7 +109,12 @@ def test_one_patients_word_gets_little_weight():
     naive, grouped = (fit(counts, lengths, truth, 6, clusters=given) for given in (None, clusters))
     assert naive.columns[0] == 50
     assert grouped.term_weights[grouped.columns == 50].sum() < naive.term_weights[0] / 10
-    assert design_effects(sparse.csr_array(counts), truth, clusters)[50] == pytest.approx(30)
+    parts = (counts > 0) - (counts > 0).mean(axis=0)
+    parts *= (truth - truth.mean())[:, None]
+    over_clusters = [(np.bincount(clusters, column) ** 2).sum() for column in parts.T]
+    expected = np.maximum(over_clusters / (parts**2).sum(axis=0), 1)
+    assert design_effects(sparse.csr_array(counts), truth, clusters) == pytest.approx(expected)
+    assert expected[50] == pytest.approx(30, abs=1)
 
 
 def test_softened_labels_are_near_those_of_refitting_without_each_note():
@@ -164,16 +172,41 @@ def test_candidates_are_ranked_by_scipys_g_test_in_either_direction():
     ]
     tests = [stats.chi2_contingency(table, False, "log-likelihood").statistic for table in tables]
     assert g_statistics(a, 100, b, 1000)[[0, 1, 4]] == pytest.approx(tests)
-    assert compact_candidates(a, 100, b, 1000, 25).tolist() == [0, 1, 4]
-    assert compact_candidates(a, 100, b, 1000, 25, min_doc_count=2).tolist() == [0, 1, 2, 4, 5]
-    assert not len(compact_candidates(a[:0], 100, b[:0], 1000, 25))
+    assert compact_candidates(a, 100, b, 1000).tolist() == [0, 1, 4]
+    assert compact_candidates(a, 100, b, 1000, min_doc_count=2).tolist() == [0, 1, 2, 4, 5]
+    assert not len(compact_candidates(a[:0], 100, b[:0], 1000))
 
 
 def test_a_term_in_nearly_every_note_is_offered_whatever_its_rank():
-    a, b = np.append(np.full(2000, 20), 90), np.append(np.full(2000, 50), 900)
-    candidates = compact_candidates(a, 100, b, 1000, 25)
-    assert len(candidates) < 500
-    assert candidates[-1] == 2000
+    texts, labels = make(1500, words=2000)
+    texts = [
+        text + " mg" * (row % 10 > 0) * (1 + 5 * label)
+        for row, (text, label) in enumerate(zip(texts, labels, strict=True))
+    ]
+    assert CompactClassifier(1).fit(texts, labels).terms_ == ["mg"]
+
+
+def test_a_banned_words_phrases_leave_the_pool_to_others():
+    texts, labels = make(2000)
+    random = np.random.default_rng(0)
+    planted = [
+        text + "".join(f". x{n} leak x{n + 1}" * label for n in random.integers(300, size=8))
+        for text, label in zip(texts, labels, strict=True)
+    ]
+    planted = [text + ". " + ". ".join(f"x{n}" for n in range(301)) for text in planted]
+    model = CompactClassifier(8, phrases=True, ban=["leak"]).fit(planted, labels)
+    assert set(RAISING) < set(model.terms_)
+
+
+@pytest.mark.parametrize("copies", [False, True])
+def test_one_patients_words_or_one_texts_leave_the_pool_to_others(copies):
+    texts, labels = make(600)
+    own = " ".join(f"x{n}" for n in range(700))
+    texts += [own if copies else f"{own} w{n}" for n in range(150)]
+    groups = None if copies else [*range(600), *[600] * 150]
+    model = CompactClassifier(6).fit(texts, labels + [1] * 150, groups=groups)
+    assert {"dialysis", "cirrhosis", "elective", "ambulating"} < set(model.terms_)
+    assert not any(term.startswith("x") for term in model.terms_)
 
 
 def test_choosing_on_a_sample_of_the_commoner_class_gives_the_same_model(monkeypatch):

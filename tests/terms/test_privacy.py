@@ -27,3 +27,12 @@ def test_patients_of_another_class_do_not_count():
     groups = [*range(100), *"aaabbb", *"cdef"]
     assert "zebrowski" in significant_terms(texts, labels).term.tolist()
     assert "zebrowski" not in significant_terms(texts, labels, groups=groups).term.tolist()
+
+
+@pytest.mark.parametrize(("known", "shown"), [(0, False), (2, False), (4, False), (12, True)])
+def test_blank_ids_are_no_evidence_of_distinct_patients(known, shown):
+    texts, labels = notes.make(100)
+    texts += [f"quillfeather w{n}" for n in range(20 + known)]
+    groups = [*map(str, range(100)), *["", None, "NA", " "] * 5, *(f"p{n}" for n in range(known))]
+    table = significant_terms(texts, labels + [1] * (20 + known), groups=groups)
+    assert ("quillfeather" in table.term.tolist()) == shown

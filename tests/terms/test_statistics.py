@@ -44,12 +44,13 @@ def test_the_table_agrees_with_scipy_and_corrects_for_every_term_tested():
             )
 
 
-def test_copying_each_patients_note_adds_no_evidence():
+@pytest.mark.parametrize("groups", [None, list(range(300)) * 5, list(range(1500))])
+def test_copying_each_note_adds_no_evidence(groups):
     texts, labels = notes.make(300)
     once = significant_terms(texts, labels, size=4, statistics=True).query("label == 1")
-    copied = significant_terms(
-        texts * 5, labels * 5, size=4, statistics=True, groups=list(range(300)) * 5
-    ).query("label == 1")
+    copied = significant_terms(texts * 5, labels * 5, size=4, statistics=True, groups=groups).query(
+        "label == 1"
+    )
     assert copied.term.tolist() == once.term.tolist()
     for column in "odds_ratio_low", "odds_ratio_high", "p_value":
         assert copied[column].tolist() == pytest.approx(once[column].tolist())

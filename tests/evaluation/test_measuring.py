@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
 from scipy.special import expit
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 from sigterms.evaluation import bootstrap
-from sigterms.evaluation.bootstrap import Bootstrap, summarise
+from sigterms.evaluation.measuring import measure
 
 
 def sample(size, seed=0):
@@ -28,9 +31,7 @@ def plainly(truth, log_odds):
 
 
 def ours(truth, log_odds, clusters):
-    samples = Bootstrap(truth, clusters, 0)
-    figures = samples.areas(log_odds) | samples.at_cutoff(log_odds > -1, 0.75)
-    return summarise(figures | samples.calibration(log_odds))
+    return measure(truth, expit(log_odds), clusters, threshold=expit(-0.95))
 
 
 @pytest.fixture(scope="module")
@@ -70,11 +71,42 @@ def test_a_slope_that_is_not_finite_is_left_out(log_odds):
 
 
 def test_one_lucky_event_proves_nothing():
-    truth, scores = np.arange(50) == 49, np.arange(50.0)
-    samples = Bootstrap(truth, np.arange(50), 0)
-    found = summarise(samples.areas(scores) | samples.at_cutoff(scores > 44, 0.75))
-    assert (found["recall"], found["roc_auc"], samples.too_few_events) == (1, 1, True)
+    found = measure(np.arange(50) == 49, np.arange(1, 51) / 51, threshold=0.9)
+    assert (found["recall"], found["roc_auc"], found["too_few_events"]) == (1, 1, True)
     assert found["intervals"]["recall"][0] < 0.3
-    assert found["intervals"]["roc_auc"][0] < 0.5
-    gap = samples.areas(scores)["roc_auc"] - samples.areas(np.roll(scores, 5))["roc_auc"]
-    assert np.quantile(gap, 0.025) < 0 < gap[0]
+    assert found["warning"].startswith("This model cannot be judged")
+
+
+@pytest.mark.parametrize(("right", "flags"), [(21, 21), (0, 15), (7, 30)])
+def test_a_share_has_wilsons_interval(right, flags):
+    rows = np.arange(200)
+    found = measure((rows < right) | (rows > 150), np.where(rows < flags, 0.9, 0.1), threshold=0.5)
+    expected = stats.binomtest(right, flags).proportion_ci(method="wilson")
+    assert found["intervals"]["precision"] == pytest.approx(list(expected), abs=1e-12)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 60), st.sampled_from([0, 1, 50]), st.booleans())
+def test_every_interval_has_width_and_holds_its_figure(seed, size, signal, grouped):
+    random = np.random.default_rng(seed)
+    truth = random.random(size) < random.random()
+    risks = expit(signal * (truth - 0.5) + random.normal(size=size).round())
+    groups = random.integers(size, size=size) if grouped else None
+    found = measure(truth, risks, groups, threshold=random.random())
+    for name, (low, high) in found["intervals"].items():
+        assert low <= found[name] <= high
+        assert low < high
+
+
+def test_a_small_test_sets_roc_interval_covers_the_truth():
+    random, truth = np.random.default_rng(0), np.arange(30) < 5
+    true_area = stats.norm.cdf(1.5 / np.sqrt(2))
+    risks = expit(random.normal(1.5 * truth, size=(200, 30)))
+    bounds = np.array([measure(truth, r, threshold=0.5)["intervals"]["roc_auc"] for r in risks])
+    assert np.mean((bounds[:, 0] <= true_area) & (true_area <= bounds[:, 1])) > 0.92
+
+
+def test_chance_is_a_headline():
+    truth, log_odds = sample(600)
+    assert ours(truth, log_odds, None)["warning"] is None
+    assert "cannot be told from chance" in ours(truth, np.roll(log_odds, 1), None)["warning"]
+    assert "worse than chance" in ours(truth, -log_odds, None)["warning"]
