@@ -1,7 +1,7 @@
 """The interface through which everything after indexing sees a corpus, wherever it is kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -92,12 +92,12 @@ class Corpus(ABC):
 
 @dataclass
 class MemoryCorpus(Corpus):
-    """A corpus whose blocks are at hand: just built, or mapped from a file."""
+    """A corpus as it was just built, before any engine has stored it."""
 
     info: CorpusInfo
     notes: Notes
     vocabulary: Strings
-    parts: list[sparse.csr_array]
+    parts: Sequence[sparse.csr_array]
 
     def blocks(self) -> Iterator[Block]:
         start = 0

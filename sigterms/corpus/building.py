@@ -1,6 +1,7 @@
 """From texts and their facts to a corpus."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from sigterms.tokens.settings import TokenizerSettings
 
 
 def count_and_digest(
-    batches: Iterable[Strings], settings: TokenizerSettings
+    batches: Iterable[Strings], settings: TokenizerSettings, folder: Path | None = None
 ) -> tuple[Counted, np.ndarray]:
     """The counts, and a 64-bit digest of each text by which repeats are known."""
     digests = [np.zeros(0, np.uint64)]
@@ -26,7 +27,7 @@ def count_and_digest(
             digests.append(_digests(texts))
             yield texts
 
-    return count_terms(digested(), settings), np.concatenate(digests)
+    return count_terms(digested(), settings, folder), np.concatenate(digests)
 
 
 def _digests(texts: Strings) -> np.ndarray:

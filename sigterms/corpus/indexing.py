@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,6 @@ from sigterms.reading.labels import default_positive
 from sigterms.reading.notes import NoteFiles
 from sigterms.strings import Strings
 from sigterms.tokens.batches import from_arrow
-from sigterms.tokens.counting import Counted
 from sigterms.tokens.settings import TokenizerSettings
 
 
@@ -29,9 +29,13 @@ def read_corpus(
     source: dict[str, Any],
     synthetic: bool = False,
     progress: Progress = silent,
+    folder: Path | None = None,
 ) -> MemoryCorpus:
-    """Read, tokenise and split. What was found on the way joins ``source`` in the corpus's info."""
-    counted, digests = count_and_digest(from_arrow(files.texts(progress)), tokenizer)
+    """Read, tokenise and split. What was found on the way joins ``source`` in the corpus's info.
+
+    Counts that outgrow memory are spilled into ``folder``, if one is given.
+    """
+    counted, digests = count_and_digest(from_arrow(files.texts(progress)), tokenizer, folder)
     columns = files.other_columns()
     rows, labels = columns.rows, columns.labels
     if not counted.lengths[rows].any():
@@ -42,7 +46,7 @@ def read_corpus(
     if columns.dates is not None:
         columns.kept.add_quarters(columns.dates)
     kept, ids, levels = chosen.kept, columns.ids, columns.kept.levels
-    counted = _of_rows(counted, rows[kept])
+    counted = counted.of_rows(rows[kept], folder)
     has_boilerplate = (chosen.fold_groups != chosen.clusters).any()
     notes = Notes(
         ids=ids if kept.all() else Strings.of(ids.take(np.flatnonzero(kept))),
@@ -81,21 +85,6 @@ def read_corpus(
     }
     corpus.info = replace(info, source=source | found)
     return corpus
-
-
-def _of_rows(counted: Counted, rows: np.ndarray) -> Counted:
-    """The counts of these notes alone, without the terms that only the others have."""
-    if len(rows) == len(counted.lengths):
-        return counted
-    kept = np.isin(np.arange(len(counted.lengths)), rows)
-    masks = np.split(kept, np.cumsum([part.shape[0] for part in counted.parts])[:-1])
-    parts = [part[mask] for part, mask in zip(counted.parts, masks, strict=True) if mask.any()]
-    is_used = np.zeros(len(counted.vocabulary), bool)
-    for part in parts:
-        is_used[part.indices] = True
-    used = np.flatnonzero(is_used)
-    vocabulary = Strings.of(counted.vocabulary.take(used))
-    return Counted(vocabulary, [part[:, used] for part in parts], counted.lengths[rows])
 
 
 def _fingerprint(notes: Notes, digests: np.ndarray, settings: list[Any]) -> str:

@@ -17,6 +17,9 @@ COMMON_SHARE = 0.05
 BANDS = 6
 BINS = 4 * BANDS  # Four 16-bit minima make a band's 64-bit key.
 EMPTY = np.iinfo(np.uint16).max
+MIXER = np.uint64(0x9E3779B97F4A7C15)
+"""Multiplying by this spreads all of a key into its top bits (Fibonacci hashing)."""
+HASH_BITS = 28
 
 
 def find_near_copies(corpus: MemoryCorpus) -> np.ndarray:
@@ -45,9 +48,8 @@ def _sketches(corpus: MemoryCorpus) -> np.ndarray:
     random, size = np.random.default_rng(0), len(corpus.vocabulary)
     hashes = random.integers(EMPTY, size=size, dtype=np.uint16)
     bins = random.integers(BINS, size=size, dtype=np.uint8)
-    hashes[corpus.class_counts.sum(axis=0) > max(COMMON_SHARE * len(corpus.notes.labels), 20)] = (
-        EMPTY
-    )
+    notes_with_term = corpus.class_counts.sum(axis=0, dtype=np.int32)
+    hashes[notes_with_term > max(COMMON_SHARE * len(corpus.notes.labels), 20)] = EMPTY
 
     def sketch(block: Block) -> np.ndarray:
         rows, counts = block
@@ -64,13 +66,15 @@ def _sketches(corpus: MemoryCorpus) -> np.ndarray:
 def _neighbours(keys: np.ndarray, band: int, is_test: np.ndarray) -> list[tuple]:
     """Test notes, with the training note on either side that shares their key in this band.
 
-    Notes with one key are ordered by the next band, which brings the most alike together.
+    Notes with one key are ordered by another band, which brings the most alike together.
     """
     rows = np.flatnonzero(keys[:, band] != np.iinfo(np.uint64).max)
-    mixer, row_bits = np.uint64(0x9E3779B97F4A7C15), len(keys).bit_length()
-    ordering = (keys[rows, band] * mixer >> 36 << 36) | (keys[rows, band - 1] * mixer >> 28)
-    ordering = np.sort(ordering >> row_bits << row_bits | rows.astype(np.uint64))
-    rows = (ordering & (1 << row_bits) - 1).astype(np.intp)
+    # One number holds all three sort keys: hashes of this band and of the previous, and the row.
+    row_bits = len(keys).bit_length()
+    this_band, other_band = keys[rows, band] * MIXER, keys[rows, band - 1] * MIXER
+    hashed = _top_bits(this_band, HASH_BITS) | (other_band >> HASH_BITS)
+    ordered = np.sort(_top_bits(hashed, 64 - row_bits) | rows.astype(np.uint64))
+    rows = (ordered % (1 << row_bits)).astype(np.intp)
     tested = is_test[rows]
     tests, trains, before = rows[tested], rows[~tested], np.cumsum(~tested)[tested]
     pairs = []
@@ -79,6 +83,11 @@ def _neighbours(keys: np.ndarray, band: int, is_test: np.ndarray) -> list[tuple]
         same = keys[tests, band] == keys[others, band]
         pairs.append((tests[same], others[same]))
     return pairs
+
+
+def _top_bits(values: np.ndarray, count: int) -> np.ndarray:
+    """The values with all their lower bits cleared."""
+    return (values >> (64 - count)) << (64 - count)
 
 
 def _terms_of(corpus: MemoryCorpus, wanted: np.ndarray) -> sparse.csr_array:

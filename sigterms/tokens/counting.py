@@ -1,7 +1,8 @@
 """Counting every term in batches of texts, on all cores."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,12 @@ from sigterms.strings import Strings
 from sigterms.tokens.context import NEGATED, context_keys
 from sigterms.tokens.lexicon import FIRST_WORD, Lexicon
 from sigterms.tokens.settings import TokenizerSettings
-from sigterms.tokens.tallies import LOW_HALF, number_pairs, tally
+from sigterms.tokens.spilling import Arrays, CountBlocks, Spill
+from sigterms.tokens.tallies import LOW_HALF, number_pairs, sorted_distinct, tally, union
 from sigterms.tokens.words import tokenise
 
 BLOCK_ENTRIES = 1 << 21
+TERMS_AT_ONCE = 1 << 20
 _NO_KEYS = np.zeros(0, np.int64)
 
 
@@ -25,45 +28,148 @@ class Counted:
     """A sorted vocabulary, the counts in blocks of rows, and how many words each text has."""
 
     vocabulary: Strings
-    parts: list[sparse.csr_array]
+    parts: Sequence[sparse.csr_array]
     lengths: np.ndarray
 
+    def of_rows(self, rows: np.ndarray, folder: Path | None = None) -> "Counted":
+        """The counts of these sorted rows alone, without the terms that only the others have."""
+        from sigterms.reading.arrays import to_arrow
 
-def count_terms(batches: Iterable[Strings], settings: TokenizerSettings) -> Counted:
-    """Count every term."""
+        if len(rows) == len(self.lengths):
+            return self
+        is_kept = np.isin(np.arange(len(self.lengths)), rows)
+
+        def kept_parts() -> Iterator[sparse.csr_array]:
+            start = 0
+            for part in self.parts:
+                mask, start = is_kept[start : start + part.shape[0]], start + part.shape[0]
+                if mask.any():
+                    yield part if mask.all() else part[mask]
+
+        is_used = np.zeros(len(self.vocabulary), bool)
+        for part in kept_parts():
+            is_used[part.indices] = True
+        columns, width = is_used.cumsum(dtype=np.int32) - 1, int(is_used.sum())
+        parts = (
+            sparse.csr_array((p.data, columns.take(p.indices), p.indptr), (p.shape[0], width))
+            for p in kept_parts()
+        )
+        vocabulary = Strings.from_arrow(self.vocabulary.to_arrow().filter(to_arrow(is_used)))
+        return Counted(vocabulary, CountBlocks(parts, width, folder), self.lengths[rows])
+
+
+def count_terms(
+    batches: Iterable[Strings], settings: TokenizerSettings, folder: Path | None = None
+) -> Counted:
+    """Count every term. Counts that outgrow memory are spilled into ``folder``, if one is given."""
     lexicon = Lexicon()
     sections: set[str] = set()
 
-    def count(texts: Strings) -> tuple[sparse.csr_array, np.ndarray, np.ndarray | None]:
+    def count(texts: Strings) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
+        """A batch's columns are the words' numbers, or else places among its own keys."""
         numbers, bounds, lengths = tokenise(texts, lexicon, settings, sections)
         if not settings.in_context:
             words = numbers[numbers >= FIRST_WORD]
             shape = len(texts), len(lexicon.words)
-            return tally(np.arange(len(texts)), words, shape, runs=lengths), lengths, None
+            return tally(np.arange(len(texts)), words, shape, runs=lengths), lengths, _NO_KEYS
         keys, rows = context_keys(numbers, bounds, lexicon, settings)
         keys, columns = number_pairs(keys)
         return tally(rows, columns, (len(texts), len(keys))), lengths, keys
 
-    parts, lengths, keys = [], [np.zeros(0, np.int32)], []
-    for part, part_lengths, part_keys in ordered_map(count, batches):
-        parts.append(part)
+    spill, lengths = Spill(folder), [np.zeros(0, np.int32)]
+    for part, part_lengths, keys in ordered_map(count, batches):
+        spill.append(part.data, part.indices, part.indptr, keys)
         lengths.append(part_lengths)
-        keys.append(part_keys)
     for name in {*settings.keep_sections, *settings.drop_sections} - sections:
         raise SigtermsError(
             f"No note has a section named {name!r}. Give the words of its heading, up to the colon."
         )
-    if settings.in_context:
-        vocabulary, renumberings = _sort_keys(keys, lexicon)
-    else:
-        words, ranks = _sort_words(lexicon.words)
-        vocabulary, renumberings = (
-            Strings.from_arrow(words[FIRST_WORD:]),
-            [ranks - FIRST_WORD] * len(parts),
-        )
-    return Counted(
-        vocabulary, _blocks(parts, renumberings, len(vocabulary)), np.concatenate(lengths)
-    )
+    order = _KeyOrder(lexicon, spill) if settings.in_context else _WordOrder(lexicon)
+
+    def join(run: list[Arrays]) -> sparse.csr_array:
+        data, indices, pointers, keys = zip(*run, strict=True)
+        sizes = np.concatenate([[0], *map(np.diff, pointers)])
+        arrays = np.concatenate(data), order.columns(indices, keys), sizes.cumsum(dtype=np.int32)
+        return sparse.csr_array(arrays, (len(sizes) - 1, order.size))
+
+    parts = CountBlocks(ordered_map(join, _runs(spill.drain())), order.size, folder)
+    return Counted(order.vocabulary(), parts, np.concatenate(lengths))
+
+
+def _runs(batches: Iterable[Arrays]) -> Iterator[list[Arrays]]:
+    """As many batches at a time as make one block."""
+    run, entries = [], 0
+    for batch in batches:
+        run.append(batch)
+        entries += len(batch[0])
+        if entries >= BLOCK_ENTRIES:
+            yield run
+            run, entries = [], 0
+    if run:
+        yield run
+
+
+class _WordOrder:
+    """The sorted vocabulary and its columns, where every term is a word."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._words, ranks = _sort_words(lexicon.words)
+        self._columns, self.size = ranks - FIRST_WORD, len(ranks) - FIRST_WORD
+
+    def columns(self, indices: Arrays, keys: Arrays) -> np.ndarray:
+        return np.concatenate([self._columns.take(numbers) for numbers in indices])
+
+    def vocabulary(self) -> Strings:
+        return Strings.from_arrow(self._words[FIRST_WORD:])
+
+
+class _KeyOrder:
+    """The same for keys. A space sorts before any letter, so terms sort word by word."""
+
+    def __init__(self, lexicon: Lexicon, spill: Spill) -> None:
+        words = lexicon.words
+        firsts = [sign + word for word in words for sign in ("", NEGATED)]
+        self._firsts, self._first_ranks = _sort_words(firsts)
+        self._seconds, self._second_ranks = _sort_words([word and f" {word}" for word in words])
+
+        def distinct_keys(run: list[Arrays]) -> np.ndarray:
+            return sorted_distinct(self._ranked([keys for *_, keys in run]))
+
+        runs = _runs(map(spill.read, range(len(spill))))
+        self._keys = union(ordered_map(distinct_keys, runs))
+        self.size = len(self._keys)
+
+    def _ranked(self, keys: Sequence[np.ndarray]) -> np.ndarray:
+        """Keys of the words' places in order, which sort as their terms do."""
+        joined = np.concatenate(keys)
+        ranked = self._first_ranks.take(joined >> 32).astype(np.int64)
+        ranked <<= 32
+        ranked |= self._second_ranks.take(joined & LOW_HALF)
+        return ranked
+
+    def columns(self, indices: Arrays, keys: Arrays) -> np.ndarray:
+        distinct, places = number_pairs(self._ranked(keys))
+        columns = np.searchsorted(self._keys, distinct).astype(np.int32).take(places)
+        by_batch = np.split(columns, np.cumsum(list(map(len, keys)))[:-1])
+        return np.concatenate([new.take(old) for new, old in zip(by_batch, indices, strict=True)])
+
+    def vocabulary(self) -> Strings:
+        """Only once: to save memory, each key's place is taken by the offset of its term."""
+        import pyarrow.compute as pc
+
+        from sigterms.reading.arrays import to_arrow
+
+        keys, content, nothing = self._keys, bytearray(), Strings.of([""]).to_arrow()[0]
+        for start in range(0, self.size, TERMS_AT_ONCE):
+            some = keys[start : start + TERMS_AT_ONCE]
+            heads = self._firsts.take(to_arrow(some >> 32))
+            tails = self._seconds.take(to_arrow(some & LOW_HALF))
+            terms = Strings.from_arrow(pc.binary_join_element_wise(heads, tails, nothing))
+            some[:] = terms.offsets[:-1] + len(content)
+            content += terms.data.data
+        keys.resize(self.size + 1, refcheck=False)
+        keys[-1] = len(content)
+        return Strings(np.frombuffer(content, np.uint8), keys)
 
 
 def _sort_words(words: list[str]) -> tuple[Any, np.ndarray]:
@@ -76,55 +182,3 @@ def _sort_words(words: list[str]) -> tuple[Any, np.ndarray]:
     order = pc.sort_indices(array)
     ranks[to_numpy(order)] = np.arange(len(words))
     return array.take(order), ranks
-
-
-def _sort_keys(keys: list, lexicon: Lexicon) -> tuple[Strings, list[np.ndarray]]:
-    """The sorted terms of all the batches' keys, and the column of each key.
-
-    A space sorts before any letter, so terms sort as their first words do, then their second.
-    """
-    import pyarrow.compute as pc
-
-    from sigterms.reading.arrays import to_arrow
-
-    firsts, first_ranks = _sort_words([sign + w for w in lexicon.words for sign in ("", NEGATED)])
-    seconds, second_ranks = _sort_words([word and f" {word}" for word in lexicon.words])
-    for part in keys:
-        part[:] = first_ranks[part >> 32].astype(np.int64) << 32 | second_ranks[part & LOW_HALF]
-    ends, joined = (
-        np.cumsum([len(part) for part in keys], dtype=int),
-        np.concatenate([_NO_KEYS, *keys]),
-    )
-    keys.clear()
-    distinct, columns = number_pairs(joined)
-    renumberings = np.split(columns, ends[:-1])
-    heads, tails = (
-        firsts.take(to_arrow(distinct >> 32)),
-        seconds.take(to_arrow(distinct & LOW_HALF)),
-    )
-    terms = pc.binary_join_element_wise(heads, tails, Strings.of([""]).to_arrow()[0])
-    return Strings.from_arrow(terms), renumberings
-
-
-def _blocks(
-    parts: list[sparse.csr_array], renumberings: list[np.ndarray], width: int
-) -> list[sparse.csr_array]:
-    """Give the parts their final columns and join them into blocks, freeing them on the way."""
-
-    def runs() -> Iterable[list[tuple[sparse.csr_array, np.ndarray]]]:
-        while parts:
-            run, entries = [], 0
-            while parts and entries < BLOCK_ENTRIES:
-                run.append((parts.pop(0), renumberings.pop(0)))
-                entries += run[-1][0].nnz
-            yield run
-
-    def join(run: list[tuple[sparse.csr_array, np.ndarray]]) -> sparse.csr_array:
-        data = np.concatenate([part.data for part, _ in run])
-        columns = np.concatenate([new.take(part.indices) for part, new in run])
-        sizes = np.concatenate([[0], *(np.diff(part.indptr) for part, _ in run)])
-        return sparse.csr_array(
-            (data, columns, sizes.cumsum(dtype=np.int32)), (len(sizes) - 1, width)
-        )
-
-    return list(ordered_map(join, runs()))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import reduce
 from operator import add
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
@@ -36,6 +37,29 @@ def add_up(parts: Iterable[sparse.csr_array]) -> sparse.csr_array:
             part = sums.pop() + part
         sums.append(part)
     return reduce(add, reversed(sums))
+
+
+def sorted_distinct(values: np.ndarray, kind: Literal["stable"] | None = None) -> np.ndarray:
+    """``np.unique``, which sorts ``values`` in place."""
+    values.sort(kind=kind)
+    return values[_edges(values)[:-1]]
+
+
+def union(parts: Iterable[np.ndarray]) -> np.ndarray:
+    """The distinct integers of sorted arrays, in order. As in ``add_up``, like joins like."""
+    merged = [np.zeros(0, np.int64)]
+
+    def merge_last_two() -> None:
+        both = np.concatenate([merged.pop(), merged.pop()])
+        merged.append(sorted_distinct(both, "stable"))  # That sort merges runs in one pass.
+
+    for part in parts:
+        merged.append(part)
+        while len(merged) > 1 and len(merged[-2]) <= 2 * len(merged[-1]):
+            merge_last_two()
+    while len(merged) > 1:
+        merge_last_two()
+    return merged[0]
 
 
 def number_pairs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -109,7 +109,8 @@ def index(
         cohort = cohorts[0] if len(sources) == 1 and cohorts else None
         origin = {"files": [path.name for path in paths], "cohort": cohort}
         with workspace.progress("Reading") as progress:
-            corpus = read_corpus(notes, tokenizer, split_choice, origin, synthetic, progress)
+            spill = workspace.folder.path if workspace.folder.on_disk else None
+            corpus = read_corpus(notes, tokenizer, split_choice, origin, synthetic, progress, spill)
         workspace.store(engine, corpus)
     found = corpus.info.source
     workspace.notify(*[SYNTHETIC] * synthetic, *_notices(found))
