@@ -55,10 +55,7 @@ def figures_of(findings: Findings) -> dict[str, Figure]:
 
 
 def words_of(findings: Findings) -> Words:
-    info, source = findings.info, findings.info.source
-    return Words.of(
-        source["columns"], info.classes, findings.model.positive, bool(source.get("cohort"))
-    )
+    return Words.of(findings.info.source, findings.info.classes, findings.model.positive)
 
 
 def period_figures(periods: list[Row], overall: Row | None) -> dict[str, Figure]:

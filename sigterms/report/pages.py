@@ -4,7 +4,6 @@ import base64
 import hashlib
 import platform
 import re
-import shlex
 from datetime import date
 from functools import partial
 from html import escape
@@ -24,6 +23,7 @@ from sigterms.report.figures import PHONE, Figure, period_figures, risk_figures,
 from sigterms.report.numbers.card import Card
 from sigterms.report.numbers.curves import FEWEST_NOTES, can_pool, operating_points
 from sigterms.report.numbers.findings import Findings
+from sigterms.report.numbers.record import evaluate_options, index_options
 from sigterms.report.numbers.subgroups import PERIOD, subgroup_tables
 from sigterms.report.wording import VERDICTS, Words, headline, percent, shorten
 from sigterms.writing import records
@@ -53,6 +53,8 @@ def report_page(findings: Findings, figures: dict[str, Figure], saved_id: str | 
         subgroups=subgroup_tables(result.get("subgroups", {}), result["saved"]["roc_auc"]),
         study=findings.resampling,
         steps=_steps(findings) if can_pool(findings.truth) else [],
+        index_options=index_options(findings.info, findings.numbers),
+        evaluate_options=evaluate_options(result),
         versions=versions | {name: metadata.version(name) for name in LIBRARIES},
     )
 
@@ -61,7 +63,8 @@ def validation_page(
     result: dict[str, Any], model: SavedModel, truth: np.ndarray | None, risks: np.ndarray
 ) -> str:
     """``result`` is what ``validate --json`` prints. ``truth`` goes with ``risks``, if known."""
-    words = Words.of(model.columns, [model.negative, model.positive], model.positive)
+    source = {"columns": model.columns, "label_rule": model.about.get("label_rule")}
+    words = Words.of(source, [model.negative, model.positive], model.positive)
     verdict, overall, periods = result["verdict"], result["figures"], result.get("periods", [])
     figures = period_figures(periods, overall)
     if truth is not None and overall:
@@ -91,7 +94,6 @@ def _render(template: str, words: Words, figures: dict[str, Figure], **content: 
         "percent": percent,
         "shorten": shorten,
         "number": "{:,}".format,
-        "quote": shlex.quote,
         "spell": _spell,
         "as_html": partial(_as_html, words),
         "drawing": drawing,

@@ -32,20 +32,20 @@ class Words:
     clinical: bool
 
     @classmethod
-    def of(
-        cls, columns: dict[str, str], classes: list[str], positive: str, of_stays: bool = False
-    ) -> Self:
-        """``columns`` names the label and group. Only in a cohort is each note known as a stay."""
-        columns = {"label": "label"} | columns
+    def of(cls, source: dict[str, Any], classes: list[str], positive: str) -> Self:
+        """``source`` is a corpus's: its ``columns``, and any ``label_rule`` and ``cohort``."""
+        columns, rule = {"label": "label"} | source["columns"], source.get("label_rule") or {}
+        if rule.get("listed"):  # Class 1 is then whatever the user named, which may be "No".
+            positive = rule["wording"].get(positive, positive)
         has_patients = bool(_PATIENT.search(columns.get("group", "")))
         is_readmission = bool(_READMISSION.search(columns["label"]))
         groups, clinical = "patients" if has_patients else "groups", has_patients or is_readmission
         text = "note" if clinical else "document"
         means_yes = is_readmission and _PLAIN_READMISSION.fullmatch(columns["label"])
         if means_yes and positive == "1" and sorted(classes) == ["0", "1"]:
-            flagged = "stays" if of_stays else "notes"
+            flagged = "stays" if source.get("cohort") else "notes"
             return cls(text, flagged, groups, "readmissions", "readmitted", "not readmitted", True)
-        if any(letter.isalpha() for letter in positive) or columns["label"].lower() == "label":
+        if sum(map(str.isalpha, positive)) > 1 or columns["label"].lower() == "label":
             name = f"labelled “{shorten(positive)}”"
         else:
             name = f"marked “{shorten(columns['label'], 24)} = {shorten(positive, 12)}”"
@@ -93,7 +93,12 @@ def headline(result: dict[str, Any], words: Words) -> tuple[str, str]:
         )
     flagged, caught = percent(saved["flagged"], 0), percent(saved["recall"], 0)
     events = words.events.replace(f"{words.flagged} ", "those ", 1)
-    return (
-        f"Flag {flagged} of {words.flagged}, and catch {caught} of {events}.",
-        f"Flagging as many by chance would catch {flagged}.",
-    )
+    answer = f"Flag {flagged} of {words.flagged}, and catch {caught} of {events}."
+    if gap := result["models"][saved["name"]].get("versus_baseline"):
+        score = result["models"]["baseline"]
+        theirs, ours = score["recall"], score["recall"] + gap["recall"]
+        return answer, (
+            f"The score “{shorten(score['column'])}” flags {percent(score['flagged'], 0)} and "
+            f"catches {percent(theirs, 0)}; flagging as many, the model catches {percent(ours, 0)}."
+        )
+    return answer, f"Flagging as many by chance would catch {flagged}."

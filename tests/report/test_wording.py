@@ -2,7 +2,10 @@ import pytest
 
 from sigterms.report.wording import Words, headline, percent
 
-RESULT = {"saved": {"roc_auc": 0.7, "flagged": 0.1, "recall": 0.314}}
+RESULT = {
+    "models": {"m": {}},
+    "saved": {"name": "m", "roc_auc": 0.7, "flagged": 0.1, "recall": 0.314},
+}
 
 
 @pytest.mark.parametrize(
@@ -31,7 +34,7 @@ RESULT = {"saved": {"roc_auc": 0.7, "flagged": 0.1, "recall": 0.314}}
     ],
 )
 def test_the_words_fit_the_data(columns, positive, text, answer):
-    words = Words.of(columns, ["0", "1"], positive)
+    words = Words.of({"columns": columns}, ["0", "1"], positive)
     assert words.text == text
     assert headline(RESULT, words)[0] == f"Flag 10% of {answer}."
 
@@ -51,4 +54,6 @@ def test_a_share_is_never_rounded_to_none_or_all():
     ],
 )
 def test_only_a_label_that_plainly_means_readmission_is_called_so(label, means_yes):
-    assert (Words.of({"label": label}, ["0", "1"], "1").events == "readmissions") == means_yes
+    assert (
+        Words.of({"columns": {"label": label}}, ["0", "1"], "1").events == "readmissions"
+    ) == means_yes
