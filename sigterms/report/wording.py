@@ -83,7 +83,7 @@ def headline(result: dict[str, Any], words: Words) -> tuple[str, str]:
             "This test cannot show how well the model works.",
             f"The test {words.texts} are all of one class.",
         )
-    if warning := result.get("warning"):
+    if warning := result["warning"]:
         counts = f"{result['test']:,} {words.texts}, of which {result['test_positives']:,}"
         return words.reword(warning), f"It was tested on {counts} are {words.positive}."
     if not saved["flagged"]:

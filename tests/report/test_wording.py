@@ -3,6 +3,7 @@ import pytest
 from sigterms.report.wording import Words, headline, percent
 
 RESULT = {
+    "warning": None,
     "models": {"m": {}},
     "saved": {"name": "m", "roc_auc": 0.7, "flagged": 0.1, "recall": 0.314},
 }

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from sigterms.errors import SigtermsError
+from sigterms.evaluation.intervals import wilson
 from sigterms.evaluation.metrics import Confusion, Curve
-from sigterms.terms.statistics import Z_95
 
 FEWEST_NOTES = 10
 """Between two points of a curve, and in any group that the report describes."""
@@ -128,13 +128,11 @@ def calibration_bins(truth: np.ndarray, risks: np.ndarray) -> Columns:
     edges = np.append(edges[:-2], top)
     sizes = np.diff(edges)
     observed = np.add.reduceat(truth.astype(int), edges[:-1]) / sizes
-    pull = Z_95**2 / sizes
-    centre = (observed + pull / 2) / (1 + pull)
-    reach = np.sqrt(pull * observed * (1 - observed) + pull**2 / 4) / (1 + pull)
+    low, high = np.array(list(map(wilson, observed, sizes))).T
     return {
         "notes": sizes,
         "mean_risk": np.add.reduceat(risks, edges[:-1]) / sizes,
         "observed": observed,
-        "low": np.clip(centre - reach, 0, observed),
-        "high": np.clip(centre + reach, observed, 1),
+        "low": low,
+        "high": high,
     }
