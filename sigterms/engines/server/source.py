@@ -192,7 +192,9 @@ class _Documents:
         query = {"bool": {"filter": {"bool": {"should": each}}, "should": exists}}
         # Under another routing, a document that is not wanted may have a wanted one's id.
         size = len(wanted) * (2 if any(routing for *_, routing in wanted) else 1)
-        reply = self._search({"size": size, "query": query, "sort": "_doc", "_source": names})
+        # To pick fields out, the server must parse each document.
+        fields = True if set(self.header) <= {"_id", *names} else names
+        reply = self._search({"size": size, "query": query, "sort": "_doc", "_source": fields})
         hits = {_key(hit): hit for hit in reply["hits"]["hits"]}
         if missing := [key for key in wanted if key not in hits]:
             raise self._incomplete(f"the document {missing[0][1]!r} went missing")
