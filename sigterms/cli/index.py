@@ -19,7 +19,7 @@ def index(
         list[str] | None,
         Argument(
             metavar="[FILES]...",
-            help="CSV, TSV, JSON Lines, Parquet or xlsx. [default: synthetic notes]",
+            help="CSV, TSV, JSON, Parquet, xlsx or an index's URL. [default: synthetic notes]",
         ),
     ] = None,
     text: shared.TextColumn = None,
@@ -38,6 +38,7 @@ def index(
         bool, Option("--drop-unlabelled", help="Leave out notes with no label.")
     ] = False,
     encoding: shared.Encoding = None,
+    query: shared.Query = None,
     test_size: Annotated[float, Option(help="Share of the notes to test on.")] = 0.2,
     seed: shared.Seed = 0,
     split: Annotated[str | None, _column("Says train or test for each note.")] = None,

@@ -14,7 +14,7 @@ from sigterms.cli.running import run
 def predict(
     context: Context,
     source: Annotated[
-        str, Argument(metavar="FILE", help="New notes: CSV, TSV, JSON Lines, Parquet or xlsx.")
+        str, Argument(metavar="FILE", help="New notes: a file, or the URL of an index.")
     ],
     model: Annotated[
         Path | None, Option(help="A saved model. [default: model.json in --workdir]")

@@ -21,7 +21,10 @@ def _ignore(message: str) -> None:
 
 @dataclass(frozen=True)
 class EngineChoice:
-    """What the user asked for. ``on_request`` gets each request as text for Kibana's console."""
+    """What the user asked for. ``on_request`` gets each request as text for Kibana's console.
+
+    ``announce`` hears at once of a wait, and ``notify`` of what the user must know of the result.
+    """
 
     engine: str | None = None
     url: str | None = None
@@ -30,6 +33,7 @@ class EngineChoice:
     replace: bool = False
     open_server: bool = False
     on_request: Callable[[str], None] | None = None
+    announce: Callable[[str], None] = _ignore
     notify: Callable[[str], None] = _ignore
 
 
@@ -85,7 +89,7 @@ def _compose_is_up(url: str, choice: EngineChoice) -> bool:
         return False
     from sigterms.engines.server.discovery import is_compose_cluster
 
-    return is_compose_cluster(url, choice.notify)
+    return is_compose_cluster(url, choice.announce)
 
 
 def _server(url: str, index: str, choice: EngineChoice, workdir: Workdir) -> Engine:

@@ -12,10 +12,11 @@ from sigterms.corpus.sides import SplitChoice
 from sigterms.errors import SigtermsError, check_range
 from sigterms.reading.notes import NoteFiles
 from sigterms.reading.roles import ColumnChoice
+from sigterms.reading.tables import Table
 from sigterms.tokens.settings import TokenizerSettings
 from sigterms.workflow.options import Names, each_given, listed
 from sigterms.workflow.results import Result
-from sigterms.workflow.sources import Source, resolve_all
+from sigterms.workflow.sources import Query, Source, resolve_all
 from sigterms.workflow.workspace import SYNTHETIC, Workspace
 
 
@@ -49,6 +50,7 @@ def index(
     keep_columns: Names = None,
     drop_unlabelled: bool = False,
     encoding: str | None = None,
+    query: Query = None,
     test_size: float = 0.2,
     seed: int = 0,
     split: str | None = None,
@@ -66,8 +68,8 @@ def index(
 ) -> IndexResult:
     """Read, tokenise, split and store labelled notes, as ``sigterms index`` does.
 
-    ``source`` is a path, a pandas frame, any Arrow stream, or a list of them. With none, the
-    built-in synthetic notes are indexed.
+    ``source`` is a path, an index's URL, a frame, an Arrow stream, or a list of them. With none,
+    the built-in synthetic notes are indexed.
     """
     check_range("--seed", seed, 0, 2**32 - 1)
     if test_from is not None and not split_by_date:
@@ -91,23 +93,23 @@ def index(
         encoding=encoding,
         drop_unlabelled=drop_unlabelled,
     )
+    engine = workspace.engine_for_writing(shards=shards, replace=replace, open_server=open_server)
     with ExitStack() as stack:
         synthetic = source is None
-        sources = [_synthetic_file(stack)] if synthetic else resolve_all(source)
+        source = _synthetic_file(stack) if synthetic else source
+        sources = resolve_all(source, engine_url=engine.record().get("url"), query=query, id=id)
         paths = [path for path in sources if isinstance(path, Path)]
         cohorts = [summary for path in paths if (summary := read_summary(path))]
         written = tuple(name for summary in cohorts for name in summary.get("kept_columns", ()))
         notes = NoteFiles(sources, dataclasses.replace(columns, keep_if_usable=written))
         stack.enter_context(workspace.folder.indexing())
-        engine = workspace.engine_for_writing(
-            shards=shards, replace=replace, open_server=open_server
-        )
         engine.check_writable(has_patients=notes.has_patients, synthetic=synthetic)
         workspace.announce("Engine: " + " ".join(engine.record().values()))
         roles = (f"{role} = {name}" for role, name in notes.columns.items())
         workspace.announce("Columns: " + ", ".join(roles))
         cohort = cohorts[0] if len(sources) == 1 and cohorts else None
-        origin = {"files": [path.name for path in paths], "cohort": cohort}
+        names = [each.name for each in sources if isinstance(each, Path | Table)]
+        origin = {"files": names, "cohort": cohort}
         with workspace.progress("Reading") as progress:
             spill = workspace.folder.path if workspace.folder.on_disk else None
             corpus = read_corpus(notes, tokenizer, split_choice, origin, synthetic, progress, spill)

@@ -16,7 +16,7 @@ _URL = re.compile(r"(https?):/+", re.IGNORECASE)  # A Path keeps one slash of th
 
 
 def resolve(
-    source: Source, *, engine_url: str | None = None, query: Query = None, id: str | None = None
+    source: Source, *, engine_url: str | None, query: Query = None, id: str | None = None
 ) -> Source:
     """What ``reading.tables.open_table`` takes for this source.
 

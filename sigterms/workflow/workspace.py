@@ -141,4 +141,5 @@ class Workspace:
     def _choice(self, **more: Any) -> "EngineChoice":
         from sigterms.engines.choice import EngineChoice
 
-        return EngineChoice(self.engine, self.url, self.index, notify=self.announce, **more)
+        more |= {"announce": self.announce, "notify": self.notify}
+        return EngineChoice(self.engine, self.url, self.index, **more)

@@ -46,7 +46,7 @@ def test_auto_passes_over_other_servers(folder, compose_at, mock_server, monkeyp
 def test_a_starting_cluster_is_waited_for(folder, compose_at, mock_server, engine):
     replies, told = [None, (503, {}), OURS], []
     url = compose_at(mock_server(lambda *request: replies.pop(0)))
-    chosen = engine_for_writing(folder(), EngineChoice(engine, notify=told.append))
+    chosen = engine_for_writing(folder(), EngineChoice(engine, announce=told.append))
     assert chosen.record() == on_server(url)
     assert replies == [] and len(told) == 1 and "Waiting" in told[0]
 
@@ -63,7 +63,7 @@ def test_a_cluster_that_asks_for_a_password(folder, compose_at, mock_server, mon
         return OURS if headers["authorization"] == "ApiKey right" else (401, {})
 
     url, told = compose_at(mock_server(answer)), []
-    assert engine_for_writing(folder(), EngineChoice(notify=told.append)).record() == EMBEDDED
+    assert engine_for_writing(folder(), EngineChoice(announce=told.append)).record() == EMBEDDED
     assert "asks for a password" in told[0]
     monkeypatch.setenv("ELASTIC_API_KEY", "wrong")
     with pytest.raises(SigtermsError, match="refused the credentials"):

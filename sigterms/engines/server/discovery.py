@@ -16,7 +16,7 @@ PATIENCE = 120.0
 """Seconds to wait for a node that is starting."""
 
 
-def is_compose_cluster(url: str, notify: Callable[[str], None]) -> bool:
+def is_compose_cluster(url: str, announce: Callable[[str], None]) -> bool:
     """Ask what listens at ``url`` for its name. Docker accepts connections before the node does."""
     connection, deadline, waiting = Connection(url), time.monotonic() + PATIENCE, False
     while time.monotonic() < deadline:
@@ -29,13 +29,13 @@ def is_compose_cluster(url: str, notify: Callable[[str], None]) -> bool:
             if refusal.status == 401 and connection.has_credentials:
                 raise SigtermsError(f"{refusal} Or use --engine embedded.") from None
             if refusal.status == 401:
-                notify(
+                announce(
                     f"A server at {url} asks for a password. To use it, export {how_to_sign_in()}."
                 )
             if refusal.status != 503:
                 return False
         if not waiting:
-            notify(f"Waiting for the server at {url} to start (--engine embedded does without).")
+            announce(f"Waiting for the server at {url} to start (--engine embedded does without).")
             waiting = True
         time.sleep(0.5)
     raise SigtermsError(
