@@ -2,7 +2,7 @@
 
     python scripts/server.py install elasticsearch-9
     python scripts/server.py run elasticsearch-9 -- pytest tests/engines
-    python scripts/server.py run opensearch-3 --nodes 2
+    python scripts/server.py run --nodes 2 opensearch-3
 
 ``run`` starts a node on a free loopback port, runs the command with SIGTERMS_TEST_URL and
 SIGTERMS_TEST_KIND set, and then stops the node and deletes its data. With no command it serves
