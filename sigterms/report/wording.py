@@ -78,14 +78,9 @@ def percent(share: float, places: int = 1) -> str:
 def headline(result: dict[str, Any], words: Words) -> tuple[str, str]:
     """The answer, and what to hold it against. A model that cannot be trusted says only that."""
     saved = result["saved"]
-    if saved["roc_auc"] is None:
-        return (
-            "This test cannot show how well the model works.",
-            f"The test {words.texts} are all of one class.",
-        )
-    if warning := result["warning"]:
-        counts = f"{result['test']:,} {words.texts}, of which {result['test_positives']:,}"
-        return words.reword(warning), f"It was tested on {counts} are {words.positive}."
+    if result["warning"]:
+        verdict, _, reason = words.reword(result["warning"]).partition(": ")
+        return f"{verdict}.", reason[:1].upper() + reason[1:]
     if not saved["flagged"]:
         return (
             f"At its cut-off, the model flags no test {words.text}.",

@@ -9,7 +9,7 @@ import pytest
 
 from sigterms.cli.app import app
 from sigterms.cohort.summary import write_summary
-from sigterms.synthetic import make_notes
+from sigterms.synthetic import make_notes, write_export
 
 
 class Page(HTMLParser):
@@ -101,7 +101,7 @@ def hospital(tmp_path_factory):
         "total": size + 37,
         "excluded": {"died in hospital": 37, "newborn": 0},
     }
-    summary |= {"days": 30, "outcome": "icu", "data_end": None}
+    summary |= {"days": 30, "as_of": 24, "outcome": "icu", "data_end": None}
     write_summary(
         file, summary | {"notes": {"total": size + 5, "used": size, "excluded": {"empty": 5}}}
     )
@@ -111,9 +111,23 @@ def hospital(tmp_path_factory):
         "evaluate", *options, "--by", "sex,ward", "--cv", "2", "--models", "all"
     )
     project.model = (project.workdir / "model.json").read_bytes()
-    project.study = project("resample", "--learners", "logistic", "--samplers", "none,threshold")
+    project.study = project("resample", "--samplers", "none", "--folds", "3", "--vocab", "3")
     project.report("--figures", project.figures)
     project.notes = notes
+    return project
+
+
+@pytest.fixture(scope="session")
+def committee(tmp_path_factory):
+    """Three years of a hospital that has its own score, and changes a template in the last."""
+    project = Project(tmp_path_factory.mktemp("committee"))
+    project.notes = write_export(project.folder / "export", patients=2000)
+    dated = "--split-by-date", "discharge_date", "--test-from", "2024-01-01"
+    kept = "--keep-columns", "lace,site", "--allow-group-overlap"
+    project("index", project.write(project.notes), *dated, *kept)
+    rivals = "--baseline", "lace", "--covariates", "length_of_stay,prior_admissions,site"
+    project.evaluated = project("evaluate", *rivals, "--vocab", "10", "--keep", "dialysis")
+    project.report()
     return project
 
 
@@ -122,7 +136,10 @@ def awkward(tmp_path_factory):
     """Many classes, labels that a page or spreadsheet could run, and terms in other scripts."""
     project, draw = Project(tmp_path_factory.mktemp("awkward")), random.Random(0).choices
     project.label = '=$\\x$<script>"&\x07'
-    ill, well = ["透析", "肝硬化", "диализ", "غسيل", "डायलिसिस", "w" * 90], ["康复", "дома", "home"]
+    ill, well = (
+        ["透析", "肝硬化", "диализ", "غسيل", "ฟอกไต", "डायलिसिस", "w" * 90],
+        ["康复", "дома", "home"],
+    )
     truth = [n % 5 == 0 for n in range(500)]
     texts = [draw(ill, k=2 if y else n % 4 // 3) + draw(well, k=4) for n, y in enumerate(truth)]
     columns = {

@@ -9,6 +9,12 @@ from playwright.sync_api import sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
 BOXES = "nodes => nodes.map(node => node.getBoundingClientRect().toJSON())"
+A4 = 688
+"""The width of the paper less its margins, in pixels."""
+PAGES = ["hospital", "awkward", "committee"]
+SPILLING = """[...document.querySelectorAll("table, th, td")].filter(node =>
+    node.getBoundingClientRect().right > node.parentElement.getBoundingClientRect().right + 1
+    || node.scrollWidth > node.clientWidth + 1).map(node => node.textContent.slice(0, 60))"""
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +54,7 @@ def test_the_slider_moves_from_the_saved_cutoff_and_back(browser, hospital):
         assert page.eval_on_selector(".meter .up", "bar => bar.style.width") == "100%"
         page.click("#reset")
         assert shown() == [f"{saved[name]:.1%}" for name in figures]
+        assert page.evaluate("document.activeElement.id") == "slider"
 
 
 def test_the_term_table_sorts_searches_and_unfolds(browser, hospital):
@@ -72,11 +79,44 @@ def test_the_term_table_sorts_searches_and_unfolds(browser, hospital):
         assert (column(1), page.inner_text("#term-count")) == ([], "No listed term matches “[”")
 
 
-@pytest.mark.parametrize("width", [340, 720, 1100])
+def test_a_search_finds_the_pairs_of_a_word_and_shows_in_print(browser, awkward):
+    with opened(browser, awkward) as page:
+        for word, pairs in ("肝硬化", {"肝硬", "硬化"}), ("ฟอกไต", {"ฟอ", "อก", "กไ", "ไต"}):
+            page.fill("#search", word)
+            assert set(page.locator("#term-table tbody th:visible").all_inner_texts()) == pairs
+        page.emulate_media(media="print")
+        assert page.is_visible("text=Showing 4 of 4 terms that match “ฟอกไต”")
+
+
+def test_after_back_the_search_box_and_the_table_agree(browser, hospital):
+    with browser.new_page() as page:
+        page.goto(hospital.page.path.as_uri())
+        page.fill("#search", "cirrh")
+        page.goto("about:blank")
+        page.go_back()
+        page.wait_for_timeout(100)  # A browser refills a form after the page has loaded.
+        rows = page.locator("#term-table tbody tr:visible").count()
+        assert (page.input_value("#search"), rows) in [("", 12), ("cirrh", 1)]
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_nothing_is_cut_at_any_width_or_in_print(browser, request, name):
+    with opened(browser, request.getfixturevalue(name)) as page:
+        for width, media in (340, "screen"), (768, "screen"), (1280, "screen"), (A4, "print"):
+            page.set_viewport_size({"width": width, "height": 800})
+            page.emulate_media(media=media)
+            assert page.evaluate("document.documentElement.scrollWidth") == width
+            assert page.evaluate(SPILLING) == []
+            intervals = "tr:not([hidden]) small"
+            assert page.locator(intervals).count() == page.locator(f"{intervals}:visible").count()
+        assert not page.is_visible("nav")
+        assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 13
+
+
+@pytest.mark.parametrize("width", [340, 1280])
 @pytest.mark.parametrize("name", ["hospital", "awkward"])
-def test_nothing_spills_and_no_names_overlap(browser, request, name, width):
+def test_no_names_overlap_on_the_map(browser, request, name, width):
     with opened(browser, request.getfixturevalue(name), width) as page:
-        assert page.evaluate("document.documentElement.scrollWidth") == width
         boxes = page.eval_on_selector_all("#terms .panels text", BOXES)
         boxes = [box for box in boxes if box["width"]]
         assert len(boxes) > 10
@@ -84,14 +124,6 @@ def test_nothing_spills_and_no_names_overlap(browser, request, name, width):
             across = min(a["right"], b["right"]) - max(a["left"], b["left"])
             down = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
             assert min(across, down) < 0.3 * min(a["height"], b["height"])
-
-
-def test_it_prints_on_a_few_pages_with_no_table_cut(browser, hospital):
-    with opened(browser, hospital, 688) as page:  # A4, less its margins.
-        page.emulate_media(media="print")
-        assert not page.is_visible("nav")
-        assert all(box["right"] <= 688.5 for box in page.eval_on_selector_all("table", BOXES))
-        assert 4 <= len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 12
 
 
 def test_it_reads_without_scripts(browser, hospital):

@@ -117,3 +117,11 @@ def test_the_figures_take_what_evaluate_prints(ax):
     assert report.plot_weights([{"term": "a", "weight": 2.0}], ax=ax).patches[0].get_width() == 2
     with pytest.raises(SigtermsError, match="Choose from: roc_auc"):
         report.plot_intervals({"compact": sweep[0]}, "auc", ax=ax)
+
+
+@pytest.mark.parametrize("sides", [("class_share", "rest_share"), ("rest_share", "class_share")])
+def test_the_line_of_equal_shares_is_in_view_however_far_the_terms_are(sides, ax):
+    table = {"term": ["a", "b"], sides[0]: [0.6, 0.9], sides[1]: [0.001, 0.002]}
+    report.plot_term_map(table, ax=ax)
+    lows, highs = zip(ax.get_xlim(), ax.get_ylim(), strict=True)
+    assert 2 * max(lows) < min(highs)

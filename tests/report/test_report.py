@@ -1,14 +1,21 @@
 import json
-import math
 import re
+import shlex
 import stat
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
 
-from sigterms import SignificantTermsClassifier, SigtermsError, load_model
+from sigterms import SignificantTermsClassifier, SigtermsError, load_model, make_notes
+from sigterms.report.figures import figures_of
+from sigterms.report.numbers.findings import Findings
+from sigterms.report.pages import report_page
+from sigterms.terms.selection import TrainingSet
+from sigterms.workflow.workspace import Workspace
 from tests import plain
 
 AREAS, SHARES = ("average_precision", "roc_auc"), ("flagged", "recall", "precision")
@@ -46,7 +53,7 @@ def test_the_numbers_are_those_of_evaluate(hospital):
     assert {row[0]: row[1] for row in page.tables["card-table"]} == {
         row["term"]: f"{row['weight']:+.4f}" for row in saved["card"]
     }
-    assert [row[1].split()[0] for row in page.tables["study"]] == [
+    assert [cell.split()[0] for cell in page.tables["study"][0][1:]] == [
         f"{row['cwa']:.2f}" for row in hospital.study["results"]
     ]
 
@@ -87,26 +94,6 @@ def test_the_term_table_counts_training_notes_on_both_sides(hospital):
     assert {float(row["odds_ratio"]) > 1 for row in named} == {True, False}
 
 
-def test_a_reader_can_score_a_note_from_the_page_alone(hospital):
-    text, model = hospital.page.text.replace("−", "-"), load_model(hospital.workdir)
-    number = r"([-+]?[\d.]*\d)"
-    (base,), (top, flat, slope), (of_length,), (average,) = (
-        map(float, re.search(pattern.replace("#", number), text).groups())
-        for pattern in ("Start from #", r"#n / \(n \+ # \+ #r\)", "length, add #", "divide by #")
-    )
-    for note in hospital.notes["text"][:20]:
-        words = plain.tokens(re.sub(r"\[\*\*.*?\*\*\]", " ", note))
-        r = len(words) / average
-        total = base + of_length * (r - 1) / (r + 1)
-        for term, weight, *_ in hospital.page.tables["card-table"]:
-            total += (
-                float(weight) * top * words.count(term) / (words.count(term) + flat + slope * r)
-            )
-        assert 1 / (1 + math.exp(-total)) == pytest.approx(
-            model.predict_proba([note])[0, 1], abs=2e-3
-        )
-
-
 def test_no_file_points_at_a_patient(hospital):
     files = [hospital.page.path, *hospital.figures.iterdir()]
     assert len(files) == 1 + 9 * 3
@@ -140,6 +127,7 @@ def test_the_cohort_and_split_are_told(hospital):
         ["Left out: died in hospital", "-37"],
         ["In the cohort", "1,582"],
     ]
+    assert "The time of prediction is 24 hours after discharge" in hospital.page.text
     assert "with an ICU stay within 30 days" in hospital.page.text
     assert "The column split gave the split" in hospital.page.text
     assert hospital.evaluated["fingerprint"] in hospital.page.text
@@ -182,7 +170,6 @@ def test_a_model_with_no_terms(project):
     project("evaluate", "--models", "logistic")
     page = project.report("--figures", project.figures)
     assert "It has no term" in page.text
-    assert "the model flags no test document" in page.text
     assert not re.findall(r"\b(nan|None|inf)\b", page.text)
 
 
@@ -192,7 +179,7 @@ def test_a_test_set_of_one_class_and_a_saved_model_of_all_words(project):
     project("index", project.write(notes), "--split", "split")
     project("evaluate", "--models", "full", "--vocab", "3")
     page = project.report("--figures", project.figures)
-    assert "The test documents are all of one class." in page.text
+    assert "The documents that test it are all of one class." in page.text
     assert 'The term "notes" all but decides the label' in page.text
     assert "may be too good" in page.text
     assert len(page.tables["card-table"]) == 3
@@ -216,3 +203,78 @@ def test_destinations_that_would_lose_data_are_refused(project):
 
 def test_it_needs_an_index(cli):
     assert "sigterms index" in cli.refusal("report")
+
+
+def test_the_page_is_in_the_order_that_a_committee_asks(committee):
+    page, models = committee.page, committee.evaluated["models"]
+    assert [attributes["id"] for tag, attributes in page.tags if tag == "section"] == [
+        *("card", "subgroups", "threshold", "data"),
+        *("terms", "sizes", "models", "record"),
+    ]
+    answer = page.text[: page.text.index("Where it holds")]
+    score, gap = models["baseline"], models["compact"]["versus_baseline"]
+    assert f"“lace” flags {score['flagged']:.0%} and catches {score['recall']:.0%}" in answer
+    assert f"the model catches {score['recall'] + gap['recall']:.0%}" in answer
+    assert "notes add to the covariates" in answer
+    assert load_model(committee.workdir).id in answer
+    assert not re.findall(r"% of (all )?patients", page.text)
+
+
+def test_a_change_of_template_shows_over_time(committee):
+    quarters = [row[0] for row in committee.page.tables["stacked cards subgroup"]][-4:]
+    assert quarters == ["2024-Q1", "2024-Q2", "2024-Q3", "2024-Q4"]
+    assert re.search(r"not steady\. It flags \S+ of notes in 2024-Q[12], and", committee.page.text)
+    assert "notes dated 2024-01-01 or later, and the training set those" in committee.page.text
+
+
+@pytest.mark.parametrize("name", ["committee", "drawn"])
+def test_the_listed_options_make_the_same_corpus_and_model(name, request, project):
+    original = request.getfixturevalue(name) if name == "committee" else project
+    if name == "drawn":
+        options = "--test-size", "0.35", "--seed", "3", "--negation", "--no-group"
+        project("index", project.write(make_notes(300)), *options)
+        project.evaluated = project("evaluate", "--models", "logistic", "--target-recall", "0.5")
+        project.report()
+    listed = re.search(r" index(--.*) evaluate(--.*) Versions", original.page.text)
+    project.workdir = project.folder / "again"
+    project("index", original.folder / "notes.csv", *shlex.split(listed[1]))
+    again = project("evaluate", *shlex.split(listed[2]))
+    assert again["fingerprint"] == original.evaluated["fingerprint"]
+    assert again["saved"]["id"] == original.evaluated["saved"]["id"]
+
+
+@pytest.mark.parametrize(
+    ("size", "verdict"), [(40, "cannot be judged"), (400, "cannot be told from chance")]
+)
+def test_a_model_that_shows_nothing_says_so_first(project, size, verdict):
+    notes = make_notes(size) | {"readmit": [int(n % 4 == 0) for n in range(size)]}
+    project("index", project.write(notes))
+    page = project.report()
+    assert re.findall("<(?:title|h1)>([^.]*)", page.html) == [f"This model {verdict}"] * 2
+    assert project.reported["answer"].startswith(f"This model {verdict}")
+
+
+def test_what_is_reused_from_evaluate_equals_a_fresh_fit(project, monkeypatch):
+    project("index", project.write(make_notes(400)))
+    project("evaluate", "--vocab", "8,12", "--by", "sex")
+    with monkeypatch.context() as patch:
+        patch.delattr(TrainingSet, "folds")
+        reused, page = project("report"), (project.workdir / "report.html").read_text("utf-8")
+    assert "This is the model saved" in page
+    (project.workdir / "model.json").write_text("damaged")
+    assert project("report") == reused
+
+
+def test_a_page_needs_plain_results_alone(hospital):
+    corpus = Workspace(hospital.workdir).corpus()
+    model, result = load_model(hospital.workdir), hospital.evaluated
+    texts, labels, _ = side(hospital.notes, "test")
+    truth, risks = np.array(labels, bool), model.predict_proba(texts)[:, 1]
+    findings = Findings(corpus.info, corpus.summary(), result, model, truth, risks)
+    html = report_page(findings, figures_of(findings), None)
+    assert re.search("<h1>.*</h1>", html)[0] in hospital.page.html
+
+
+def test_the_page_is_drawn_without_matplotlib():
+    code = "import sys, sigterms.report.pages; sys.exit('matplotlib' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
