@@ -53,7 +53,7 @@ def report_page(findings: Findings, figures: dict[str, Figure], saved_id: str | 
         subgroups=subgroup_tables(result.get("subgroups", {}), result["saved"]["roc_auc"]),
         study=findings.resampling,
         steps=_steps(findings) if can_pool(findings.truth) else [],
-        index_options=index_options(findings.info, findings.numbers),
+        index_options=index_options(findings.info),
         evaluate_options=evaluate_options(result),
         versions=versions | {name: metadata.version(name) for name in LIBRARIES},
     )

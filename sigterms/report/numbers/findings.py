@@ -26,8 +26,6 @@ class Findings:
     model: SavedModel
     truth: np.ndarray
     risks: np.ndarray
-    numbers: list[str] = field(default_factory=list)
-    """The names of the stored columns of numbers."""
     terms: list[Row] = field(default_factory=list)
     cloud: Columns = field(default_factory=dict)
     sweep: list[Row] = field(default_factory=list)

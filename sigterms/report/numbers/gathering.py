@@ -46,7 +46,6 @@ def gather(
         model=model,
         truth=evaluation.truth,
         risks=model.calibration.risks(evaluation.scores(evaluation.saved)),
-        numbers=list(corpus.notes.numbers),
         terms=terms,
         cloud=term_cloud(training, terms),
         sweep=swept,

@@ -4,21 +4,18 @@ import shlex
 from typing import Any
 
 from sigterms.corpus.facts import CorpusInfo
-from sigterms.report.numbers.subgroups import PERIOD
 
 Row = dict[str, Any]
 
 
-def index_options(info: CorpusInfo, numbers: list[str]) -> list[str]:
-    """``numbers`` are the stored columns of numbers."""
+def index_options(info: CorpusInfo) -> list[str]:
     columns, split, tokenizer = info.source["columns"], info.source["split"], info.tokenizer
-    kept = [name for name in info.subgroups if name != PERIOD or split["by"] != "date"]
     return _options(
         {role: name for role, name in columns.items() if role != "date"}
         | {
             "no_group": "group" not in columns,
             "positive": info.source.get("label_rule", {}).get("listed"),
-            "keep_columns": list(dict.fromkeys([*kept, *numbers])),
+            "keep_columns": info.source.get("keep_columns", list(info.subgroups)),
             "split_by_date": columns.get("date"),
             "test_from": split.get("test_from"),
             "test_size": split.get("test_size"),
