@@ -17,6 +17,7 @@ _HOMES = {
     "TermCountClassifier": "estimators.counting",
     "SignificantTermsClassifier": "estimators.classifiers",
     "CompactClassifier": "estimators.classifiers",
+    "PointsClassifier": "estimators.classifiers",
     "KMeansUnderSampler": "samplers.kmeans",
     "AgglomerativeOverSampler": "samplers.agglomerative",
     "ClusterResampler": "samplers.combined",

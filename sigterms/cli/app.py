@@ -16,6 +16,7 @@ from sigterms.cli.cohort import cohort
 from sigterms.cli.demo import demo
 from sigterms.cli.evaluate import evaluate
 from sigterms.cli.extract import extract
+from sigterms.cli.fit import fit
 from sigterms.cli.index import index
 from sigterms.cli.output import say, show
 from sigterms.cli.predict import predict
@@ -29,7 +30,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich's help pages double the time to answer.
     pretty_exceptions_enable=False,  # They can show variables, which hold notes and secrets.
 )
-for command in demo, cohort, index, extract, evaluate, report, predict, resample:
+for command in demo, cohort, index, extract, evaluate, report, fit, predict, resample:
     # Given no summary, the list of commands would cut the first line of the docstring short.
     app.command(short_help=str(command.__doc__).splitlines()[0])(command)
 

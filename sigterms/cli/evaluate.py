@@ -19,7 +19,7 @@ def evaluate(
         str | None,
         Option(
             help="all, or some of: count_linear, count_softmax, logistic, frequent, compact, "
-            "tfidf, all_words, full. [default: the first five]"
+            "tfidf, all_words, full, points. [default: the first five]"
         ),
     ] = None,
     positive: shared.Positive = None,
@@ -32,7 +32,7 @@ def evaluate(
         list[str] | None, Option(metavar="TERMS", help="Terms that no model may use, as a,b.")
     ] = None,
     keep: Annotated[
-        list[str] | None, Option(metavar="TERMS", help="Terms that compact must use, as a,b.")
+        list[str] | None, Option(metavar="TERMS", help="Terms that the model must use, as a,b.")
     ] = None,
     covariates: Annotated[
         list[str] | None, Option(metavar="COLS", help="Stored columns to use beside the terms.")

@@ -1,34 +1,43 @@
 """An evaluation's result, as tables for the terminal."""
 
+from textwrap import fill
 from typing import Any
 
 from sigterms.cli.output import show, show_table
 
 Entry = dict[str, Any]
 _CARD_ROWS = 50
+_WIDTH = 96
 
 
 def show_evaluation(result: Entry) -> None:
+    if result["warning"]:
+        show(fill(result["warning"], _WIDTH) + "\n")
     show(
         f"Class {result['positive']}: {result['test_positives']:,} of {result['test']:,} test "
         f"notes (prevalence {result['prevalence']:.1%}). Trained on {result['train']:,} notes, "
         f"with terms by {result['method']}."
     )
-    sweep = result.get("sweep") or result["models"].values()
+    if search := result.get("vocab_search"):
+        show(
+            f"Of {', '.join(str(row['vocab']) for row in search)} terms, {result['vocab']} are the "
+            "fewest that do as well as the best on held-out training notes."
+        )
+    every = [*result.get("sweep", ()), *result["models"].values()]
     # Sizes that give the same model, as all do for a model of all words, share a row.
-    entries = list({(entry["model"], entry["term_count"]): entry for entry in sweep}.values())
-    if entries[0]["roc_auc"] is None:
-        show("The test notes are all of one class, so they cannot show how well a model ranks.")
-    else:
+    entries = list({(entry["model"], entry["term_count"]): entry for entry in every}.values())
+    if entries[0]["roc_auc"] is not None:
         show(f"By chance, average precision is {result['prevalence']:.3f} and ROC area 0.5.")
-        if result["too_few_events"]:
-            show("The test notes hold too few separate cases of one class to judge a model by.")
     header = ["precision", "recall", "flagged", "average precision (95%)", "ROC area (95%)"]
     _by_model(
         header, {i: [*_shares(entry), *_areas(entry)] for i, entry in enumerate(entries)}, entries
     )
-    _differences(entries)
-    _cross_validation(entries)
+    _baseline(result["models"].get("baseline"))
+    for other in "logistic", "baseline", "covariates":
+        _differences(entries, other)
+    for conclusion in result["conclusions"]:
+        show("\n" + fill(conclusion, _WIDTH))
+    _cross_validation([entry for entry in entries if "cv" in entry])
     _saved(result["saved"])
     for column, rows in result.get("subgroups", {}).items():
         _subgroups(column, rows)
@@ -59,25 +68,28 @@ def _areas(entry: Entry, form: str = ".3f") -> list[str]:
     return [_figure(entry, name, form) for name in ("average_precision", "roc_auc")]
 
 
-def _differences(entries: list[Entry]) -> None:
-    def verdict(difference: Entry) -> str:
-        low, high = difference["intervals"]["average_precision"]
-        return "better" if low > 0 else "worse" if high < 0 else "unclear"
+def _baseline(score: Entry | None) -> None:
+    if score:
+        side = "more" if score["direction"] == "higher" else "less"
+        show(
+            f"\nThe baseline flags a {score['column']} of {score['threshold']:g} or {side}. It is "
+            f"measured on the {score['notes']:,} test notes that have one."
+        )
 
+
+def _differences(entries: list[Entry], other: str) -> None:
     cells = {
-        i: [*_areas(difference, "+.3f"), verdict(difference)]
+        i: [*_areas(gap, "+.3f"), gap["verdict"]]
         for i, entry in enumerate(entries)
-        if (difference := entry.get("versus_logistic"))
+        if (gap := entry.get(f"versus_{other}"))
     }
     if cells:
-        show(
-            "\nThe gap from logistic, on the same bootstrap samples (verdict by average precision):"
-        )
+        show(f"\nThe gap from {other}, on the same bootstrap samples:")
         _by_model(["average precision (95%)", "ROC area (95%)", "verdict"], cells, entries)
 
 
 def _cross_validation(entries: list[Entry]) -> None:
-    if "cv" not in entries[0]:
+    if not entries:
         return
     folds = len(entries[0]["cv"]["folds"])
     show(f"\nMeans (standard deviations) over {folds} folds of the training notes:")
@@ -93,7 +105,8 @@ def _saved(saved: Entry) -> None:
     ((rule, share),) = saved["cutoff"].items()
     aim = "flag {:.3g}% of notes" if rule == "flag_share" else "catch {:.3g}% of the class"
     show(
-        f"\nThe saved model, {saved['name']}, flags a risk of {saved['threshold']:.3g} or more: "
+        f"\nThe saved model, {saved['name']} {saved['id']}, flags a risk of "
+        f"{saved['threshold']:.3g} or more:\n"
         f"a cut-off set on training notes to {aim.format(100 * share)}.\n"
     )
     figures = [
@@ -109,8 +122,38 @@ def _saved(saved: Entry) -> None:
     rows = [[title, _figure(saved, name, form)] for name, title, form in figures]
     show_table(["on the test notes", "value (95%)"], rows, left=2)
     show()
+    if "points" in saved:
+        _points(saved["points"])
+    else:
+        _terms(saved)
+        for name, levels in saved.get("covariates", {}).items():
+            _covariate(name, levels)
+
+
+def _points(card: Entry) -> None:
+    show_table(["tick box", "points"], [[r["item"], f"{r['points']:+}"] for r in card["items"]])
+    show()
+    rows = [[str(r["total"]), f"{r['risk']:.1%}", "flag" * r["flag"]] for r in card["table"]]
+    show_table(["total", "risk", ""], rows, left=0)
+
+
+def _covariate(name: str, levels: list[Entry]) -> None:
+    rows = [
+        [
+            row["level"],
+            f"{row['weight']:+.2f}",
+            "few" if row["share"] is None else f"{row['share']:.1%}",
+        ]
+        for row in levels
+        if row["share"] != 0
+    ]
+    show()
+    show_table([name, "weight", "of notes"], rows)
+
+
+def _terms(saved: Entry) -> None:
     if not saved["card"]:
-        show("It has no term: none is significant for the class.")
+        show("It has no term.")
         return
     card = sorted(saved["card"][:_CARD_ROWS], key=lambda row: -row["weight"])
     rows = [

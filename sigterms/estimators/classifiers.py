@@ -15,8 +15,9 @@ from sigterms.corpus.base import MemoryCorpus
 from sigterms.errors import SigtermsError
 from sigterms.estimators.base import Names, TermEstimator, names_in
 from sigterms.evaluation.cutoffs import CutoffRule
+from sigterms.evaluation.points_card import points_card
 from sigterms.evaluation.trials import Trials
-from sigterms.models.calibration import Calibration
+from sigterms.models.calibration import AS_IT_IS, Calibration
 from sigterms.models.file import save_model
 from sigterms.models.linear import LinearModel, Spec
 from sigterms.models.logistic import sigmoid
@@ -118,7 +119,7 @@ class SignificantTermsClassifier(_AgainstTheRest):
     def _fit(self, corpus: MemoryCorpus, by_class: Iterator[TrainingSet]) -> None:
         spec = Spec("logistic", self.size, self.method, self.min_doc_count)
         models = [fit_model(spec, training) for training in self._modelled(corpus, by_class)]
-        self._adopt(corpus, [(model, Calibration(1, 0)) for model in models])
+        self._adopt(corpus, [(model, AS_IT_IS) for model in models])
 
 
 class CompactClassifier(_AgainstTheRest):
@@ -208,3 +209,29 @@ class CompactClassifier(_AgainstTheRest):
                 "This needs a model of two classes. Fit with y == the class to find."
             )
         return self._saved
+
+
+class PointsClassifier(CompactClassifier):
+    """At most ``size`` tick boxes, terms or covariates, each worth up to 5 points either way.
+
+    The parameters are those of ``CompactClassifier``.
+
+    Examples
+    --------
+    >>> texts = [f"dialysis day {n}" for n in range(10)] + [f"well day {n}" for n in range(30)]
+    >>> model = PointsClassifier(size=1, ban=["well"]).fit(texts, [1] * 10 + [0] * 30)
+    >>> list(model.points_)
+    ['dialysis']
+    """
+
+    _kind = "points"
+
+    @property
+    def points_(self) -> dict[str, int]:
+        """Each tick box, and its points."""
+        return {row["item"]: row["points"] for row in points_card(self._of_two())["items"]}
+
+    @property
+    def risks_(self) -> dict[int, float]:
+        """Each total of points, and its risk."""
+        return {row["total"]: row["risk"] for row in points_card(self._of_two())["table"]}

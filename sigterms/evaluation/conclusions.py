@@ -23,7 +23,7 @@ def conclusions(models: dict[str, Any], saved: str) -> list[str]:
         score = models["baseline"]
         column = score["column"]
         said = _VERSUS_BASELINE[gap["verdict"]].format(model=saved, other=column)
-        said += f": ROC area {_against(score['roc_auc'], gap)}."
+        said += f": {_areas(score, gap)}."
         if gap["flagged"]:
             said += (
                 f" When each flags {gap['flagged']:.1%} of the notes, {saved} catches "
@@ -35,12 +35,15 @@ def conclusions(models: dict[str, Any], saved: str) -> list[str]:
         found.append(said)
     if gap := ours.get(f"versus_{WITHOUT_TEXT}"):
         said = _VERSUS_COVARIATES[gap["verdict"]].format(model=saved)
-        found.append(f"{said}: ROC area {_against(models[WITHOUT_TEXT]['roc_auc'], gap)}.")
+        found.append(f"{said}: {_areas(models[WITHOUT_TEXT], gap)}.")
     return found
 
 
-def _against(theirs: float, gap: dict[str, Any]) -> str:
-    said = f"{theirs + gap['roc_auc']:.3f} against {theirs:.3f}"
-    if bounds := gap["intervals"].get("roc_auc"):
-        said += f" (95% interval of the gap: {bounds[0]:+.3f} to {bounds[1]:+.3f})"
-    return said
+def _areas(theirs: dict[str, Any], gap: dict[str, Any]) -> str:
+    def against(name: str, title: str) -> str:
+        said = f"{title} {theirs[name] + gap[name]:.3f} against {theirs[name]:.3f}"
+        if bounds := gap["intervals"].get(name):
+            said += f" (95% interval of the gap {bounds[0]:+.3f} to {bounds[1]:+.3f})"
+        return said
+
+    return f"{against('roc_auc', 'ROC area')}, {against('average_precision', 'average precision')}"

@@ -13,6 +13,7 @@ from sigterms.evaluation.columns import stored_name, subgroups
 from sigterms.evaluation.conclusions import conclusions
 from sigterms.evaluation.leaks import find_leaks
 from sigterms.evaluation.measuring import Outcomes, measure_levels
+from sigterms.evaluation.points_card import points_card
 from sigterms.evaluation.settings import Settings
 from sigterms.models.linear import Spec
 from sigterms.models.registry import REFERENCE, REGISTRY, WITHOUT_TEXT
@@ -116,6 +117,8 @@ class Evaluation:
             entry["stability"] = dict(zip(terms, shares, strict=True))
         if self.settings.cv:
             entry["cv"] = candidates.cross_validate(spec, self.settings.cv)
+        if REGISTRY[name].has_points:
+            entry["points"] = points_card(candidates.finished(spec))
         return entry | self._gaps(spec, size)
 
     def subgroups(self, column: str) -> list[dict[str, Any]]:
@@ -161,6 +164,8 @@ class Evaluation:
             "term_count": len(model.terms),
             "card": term_card(self.candidates, spec, self._fold_counts(spec)[1]),
         }
+        if REGISTRY[spec.name].has_points:
+            entry["points"] = points_card(model)
         if model.covariates:
             entry["covariates"] = covariate_card(model, self.candidates.training)
         return entry

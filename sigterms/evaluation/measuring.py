@@ -163,12 +163,13 @@ class Outcomes:
 
 
 def _verdict(gap: dict[str, Any]) -> str:
-    """By the ROC area, unless the average precision clearly says the opposite."""
+    """Better or worse where an area's interval says so, and the other area leans the same way."""
     bounds = [gap["intervals"].get(name, (0, 0)) for name in AREAS]
-    by_precision, by_area = (int(low > 0) - int(high < 0) for low, high in bounds)
-    if not by_area or by_precision == -by_area:
-        return "unclear"
-    return "better" if by_area > 0 else "worse"
+    if any(low > 0 for low, _ in bounds) and all(gap[name] > 0 for name in AREAS):
+        return "better"
+    if any(high < 0 for _, high in bounds) and all(gap[name] < 0 for name in AREAS):
+        return "worse"
+    return "unclear"
 
 
 def _log_odds(risks: np.ndarray) -> np.ndarray:

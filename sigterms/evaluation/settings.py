@@ -77,7 +77,7 @@ class Settings:
 
     def of_model(self, name: str) -> dict[str, Any]:
         """The settings that have a part in one model, as its file records them."""
-        own = self.as_json() | {"vocab": self.vocab[0]}
+        own = self.as_json() | {"vocab": self.vocab[0]} | self.rule.as_json()
         shared = "method", "min_doc_count", "boost", "ban", "flag_share", "target_recall"
         return {option: own[option] for option in (*REGISTRY[name].options, *shared)}
 

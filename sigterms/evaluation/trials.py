@@ -72,10 +72,10 @@ class Trials:
         return model.scores(self.training.inputs(model.columns, rows))
 
     def held_out_scores(self, spec: Spec, folds: int) -> np.ndarray:
-        """Each training note's score from the fold's model that did not see it."""
+        """Each training note's log-odds from the fold's model that did not see it."""
         scores = np.empty(len(self.training.rows))
         for model, (_, held) in zip(self.models(spec, folds), self.folds(folds), strict=True):
-            scores[held] = self.scores(model, self.training.rows[held])
+            scores[held] = model.link.log_odds(self.scores(model, self.training.rows[held]))
         return scores
 
     def stability(self, spec: Spec, folds: int, columns: np.ndarray) -> np.ndarray:
@@ -107,8 +107,9 @@ class Trials:
         training, folds = self.training, self.calibration_folds()
         self.prepare([(spec, 1), (spec, folds)])
         model, held_out = self.model(spec), self.held_out_scores(spec, folds)
-        calibration = Calibration.fit(held_out, training.truth)
-        risks = calibration.risks(held_out), calibration.risks(self.scores(model, training.rows))
+        of_log_odds = Calibration.fit(held_out, training.truth)
+        calibration = of_log_odds.after(model.link)
+        risks = of_log_odds.risks(held_out), calibration.risks(self.scores(model, training.rows))
         threshold = rule.choose(training.truth, *risks)
         info = training.corpus.info
         place = training.corpus.notes.labels[training.rows[training.truth.argmax()]]

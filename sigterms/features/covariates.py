@@ -60,6 +60,14 @@ class Covariate(ABC):
     def entry(self, effects: list[float]) -> dict[str, Any]:
         """The table as ``model.json`` holds it."""
 
+    @abstractmethod
+    def as_tick_boxes(self) -> Self:
+        """The same table, with features that are yes or no."""
+
+    @abstractmethod
+    def tick_boxes(self, effects: np.ndarray) -> dict[str, float]:
+        """What each tick box adds, if the rows have these effects."""
+
     @property
     def width(self) -> int:
         return self.basis.shape[1]
@@ -112,6 +120,15 @@ class Bands(Covariate):
         cuts = self.cuts.tolist()
         return {"covariate": self.name, "cuts": cuts, "weights": effects[:-1], "blank": effects[-1]}
 
+    def as_tick_boxes(self) -> Self:
+        basis = np.tri(len(self.cuts) + 2, len(self.cuts) + 1, -1)
+        basis[-1, :-1] = 0
+        return replace(self, basis=basis)
+
+    def tick_boxes(self, effects: np.ndarray) -> dict[str, float]:
+        steps = zip(self.cuts, np.diff(effects[:-1]), strict=True)
+        return {f"{cut:.15g} or more": step for cut, step in steps} | {"blank": effects[-1]}
+
 
 @dataclass(frozen=True)
 class Levels(Covariate):
@@ -142,6 +159,12 @@ class Levels(Covariate):
         *own, other, blank = effects
         levels = dict(zip(self.levels, own, strict=True))
         return {"covariate": self.name, "levels": levels, "other": other, "blank": blank}
+
+    def as_tick_boxes(self) -> Self:
+        return replace(self, basis=np.delete(np.eye(len(self.basis)), -2, axis=1))
+
+    def tick_boxes(self, effects: np.ndarray) -> dict[str, float]:
+        return dict(zip(self.row_names(), effects, strict=True))
 
 
 def covariate_blocks(inputs: Inputs, clusters: np.ndarray | None) -> list[Covariate]:

@@ -35,3 +35,10 @@ class Calibration:
 
     def risks(self, scores: np.ndarray) -> np.ndarray:
         return sigmoid(self.log_odds(scores))
+
+    def after(self, first: "Calibration") -> "Calibration":
+        """This calibration of the log-odds that ``first`` gives."""
+        return Calibration(self.slope * first.slope, self.slope * first.intercept + self.intercept)
+
+
+AS_IT_IS = Calibration(1.0, 0.0)

@@ -10,6 +10,7 @@ from sigterms.features.base import Block, Inputs
 from sigterms.features.covariates import Covariate
 from sigterms.features.length import Length
 from sigterms.features.terms import Terms
+from sigterms.models.calibration import AS_IT_IS, Calibration
 
 DECIMALS = 12
 """Scores are rounded, so that equal sums stay tied in whatever order they were added."""
@@ -37,7 +38,8 @@ class Spec:
 class LinearModel:
     """An intercept, plus a weight for each feature of ``terms`` and then of the ``others``.
 
-    ``columns`` says where its terms are in the matrix that it was fitted on.
+    ``columns`` says where its terms are in the matrix that it was fitted on. ``link`` turns a
+    score that is on a scale of its own, such as a total of points, into log-odds.
     """
 
     columns: np.ndarray
@@ -45,6 +47,7 @@ class LinearModel:
     others: tuple[Block, ...]
     weights: np.ndarray
     intercept: float
+    link: Calibration = AS_IT_IS
 
     @property
     def blocks(self) -> tuple[Block, ...]:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from sigterms.features.terms import Weighting
-from sigterms.models import compact, full, reference
+from sigterms.models import compact, full, points, reference
 from sigterms.models.linear import LinearModel, Spec
 from sigterms.terms.selection import TrainingSet
 
@@ -28,6 +28,7 @@ class Kind:
     """An option without which it has no meaning, and with which it always runs."""
     is_default: bool = False
     has_all_words: bool = False
+    has_points: bool = False
     gives_risks: bool = False
     """Whether it is measured as it would be saved: calibrated, and at its own cut-off."""
 
@@ -62,6 +63,13 @@ REGISTRY = {
         reference.fit_all_words, reference.every_column, options=(), has_all_words=True
     ),
     "full": Kind(full.fit, reference.every_column, options=("covariates",), has_all_words=True),
+    "points": Kind(
+        points.fit,
+        compact.likely_columns,
+        options=("vocab", "keep", "covariates"),
+        gives_risks=True,
+        has_points=True,
+    ),
     "covariates": Kind(
         reference.fit_covariates,
         reference.no_column,

@@ -1,13 +1,14 @@
 """Fitting models on the training notes, measuring them on the test notes, and saving one."""
 
+import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sigterms.errors import check_range
+from sigterms.errors import SigtermsError, check_range
 from sigterms.evaluation.evaluating import Evaluation
 from sigterms.evaluation.intervals import FEWEST_EVENTS
 from sigterms.evaluation.settings import Settings
-from sigterms.models.file import model_text
+from sigterms.models.file import model_text, parse_model
 from sigterms.models.registry import DEFAULT_MODELS, MODELS
 from sigterms.models.saved import SavedModel
 from sigterms.workflow.options import Names, as_label, chosen, listed
@@ -21,14 +22,16 @@ class EvaluateResult(Result):
     """Its table has a row for each model and size, with the figures on the test notes."""
 
     def headline(self) -> str:
-        return (
+        said = (
             "Class {positive}: {test_positives:,} of {test:,} test notes (prevalence "
             "{prevalence:.1%}). Trained on {train:,} notes. The saved model is {saved[name]}."
         ).format_map(self.content)
+        return " ".join(filter(None, [self.content["warning"], said, *self.content["conclusions"]]))
 
     def rows(self) -> list[dict[str, Any]]:
         rows = []
-        for entry in self.content.get("sweep") or self.content["models"].values():
+        models, sweep = self.content["models"], self.content.get("sweep", [])
+        for entry in [*sweep, *(entry for entry in models.values() if entry not in sweep)]:
             low, high = entry["intervals"].get("roc_auc") or (None, None)
             row = {name: entry.get(name) for name in ("model", "vocab", "term_count", *FIGURES)}
             rows.append(row | {"roc_auc_low": low, "roc_auc_high": high})
@@ -87,12 +90,14 @@ def evaluate(
     evaluation = Evaluation(corpus, settings)
     content = evaluation.result()
     model = evaluation.model
+    content["changed"] = _changes(folder.model_text(), model)
     copy = folder.save_model(f"{model.name}-{model.id}", model_text(model))
     folder.save_result("evaluate", content, corpus.info.fingerprint)
     content["saved"] |= {"path": copy and str(folder.model), "copy": copy and str(copy)}
     workspace.notify(
         *(f"No note has the banned term {name!r}." for name in evaluation.candidates.unknown_bans),
-        *_cautions(evaluation.model),
+        *_say_changes(content["changed"]),
+        *cautions(model),
         *(f"Leak check: {leak['message']}" for leak in content["leaks"]),
     )
     return EvaluateResult(content)
@@ -106,7 +111,38 @@ def _sizes(vocab: Any) -> tuple[int, ...]:
     return tuple(dict.fromkeys(int(size) if size.isdecimal() else 0 for size in sizes))
 
 
-def _cautions(model: SavedModel) -> Iterator[str]:
+def _changes(replaced: str | None, model: SavedModel) -> dict[str, list[Any]]:
+    """The settings that differ from those of the model file that is replaced, as old and new."""
+    try:
+        old = parse_model(replaced or "", "")
+    except SigtermsError:
+        return {}
+    before, after = (
+        {"save": one.name, "positive": one.positive, **one.tokenizer.as_json(), **one.settings}
+        for one in (old, model)
+    )
+    return {
+        name: [before[name], value]
+        for name, value in json.loads(json.dumps(after)).items()
+        if name != "rules" and before.get(name, value) != value
+    }
+
+
+def _say_changes(changes: dict[str, list[Any]]) -> Iterator[str]:
+    def spelled(value: Any) -> str:
+        items = value if isinstance(value, list) else [value]
+        return ",".join("on" if item is True else str(item) for item in items if item) or "unset"
+
+    if changes:
+        each = (
+            f"--{name.replace('_', '-')} was {spelled(old)} and is now {spelled(new)}"
+            for name, (old, new) in changes.items()
+        )
+        yield f"The settings differ from those of the model that this replaces: {'; '.join(each)}."
+
+
+def cautions(model: SavedModel) -> Iterator[str]:
+    """What its training notes say against a model."""
     if outdated := model.tokenizer.outdated():
         yield outdated
     about = model.about

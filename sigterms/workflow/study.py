@@ -5,6 +5,7 @@ from sigterms.models.saved import SavedModel
 from sigterms.workflow.calling import as_method
 from sigterms.workflow.evaluate import evaluate
 from sigterms.workflow.extract import extract
+from sigterms.workflow.fit import fit
 from sigterms.workflow.index import index
 from sigterms.workflow.options import File
 from sigterms.workflow.predict import predict
@@ -50,6 +51,7 @@ class Study:
     evaluate = as_method(evaluate)
     report = as_method(report)
     resample = as_method(resample)
+    fit = as_method(fit)
     predict = as_method(predict)
 
     @property

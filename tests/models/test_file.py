@@ -4,12 +4,13 @@ import pickle
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from sigterms import SigtermsError, load_model
+from sigterms import CompactClassifier, SigtermsError, load_model
 from sigterms.evaluation.evaluating import Evaluation
 from sigterms.evaluation.settings import Settings
-from sigterms.models.file import model_text, save_model
+from sigterms.models.file import model_text, parse_model, save_model
 from sigterms.models.registry import MODELS
 from sigterms.tokens.settings import TokenizerSettings
 from tests import notes, plain
@@ -17,14 +18,15 @@ from tests import notes, plain
 TEXTS, LABELS = notes.make(300)
 
 
-def risk_by_the_docs(model, text):
+def risk_by_the_docs(model, text, columns=None):
     """docs/formats.md, step by step."""
     words, weighting = plain.tokens(text), model["weighting"]
     counts, length = Counter(words), len(words)
     k1, b, average = weighting["k1"], weighting["b"], weighting["average_length"]
-    present = [term for term in model["terms"] if counts[term["term"]]]
+    present = [term for term in model["terms"] if "weight" in term and counts[term["term"]]]
     frequency = {
         "count": lambda n: n,
+        "presence": lambda n: 1,
         "log": lambda n: 1 + math.log(n),
         "bm25": lambda n: n * (k1 + 1) / (n + k1 * (1 - b + b * length / average)),
     }[weighting["frequency"]]
@@ -32,6 +34,14 @@ def risk_by_the_docs(model, text):
     norm = {"none": 1, "l1": sum(values), "l2": math.hypot(*values)}[weighting["norm"]] or 1
     score = model["intercept"] + model["length_weight"] * (length - average) / (length + average)
     score += sum(term["weight"] * value / norm for term, value in zip(present, values, strict=True))
+    for table in (entry for entry in model["terms"] if "covariate" in entry):
+        value = columns[table["covariate"]]
+        if value != value:
+            score += table["blank"]
+        elif "cuts" in table:
+            score += table["weights"][sum(cut <= value for cut in table["cuts"])]
+        else:
+            score += table["levels"].get(value.lower(), table["other"])
     calibration = model["calibration"]
     return 1 / (1 + math.exp(-(calibration["slope"] * score + calibration["intercept"])))
 
@@ -94,3 +104,28 @@ def test_a_damaged_or_newer_file_is_refused(corpus, tmp_path, damage, message):
     (tmp_path / "model.json").write_text(damage(model_text(Evaluation(corpus, Settings()).model)))
     with pytest.raises(SigtermsError, match=message):
         load_model(tmp_path)
+
+
+def test_no_damage_to_any_value_gives_a_traceback(tmp_path):
+    frame = pd.DataFrame({"text": TEXTS, "age": range(300), "sex": ["F", "M"] * 150})
+    CompactClassifier(3, covariates="age,sex").fit(frame, LABELS).save(tmp_path / "model.json")
+    content = json.loads((tmp_path / "model.json").read_text())
+
+    def places(holder):
+        for key in holder if isinstance(holder, dict) else range(min(len(holder), 6)):
+            yield holder, key
+            if isinstance(holder[key], dict | list):
+                yield from places(holder[key])
+
+    refused = 0
+    for holder, key in list(places(content)):
+        good = holder[key]
+        for holder[key] in None, "", "\ud800", -1, 1e308, 10**400, [], [[]], {}, True:
+            try:
+                model = parse_model(json.dumps(content), "model.json")
+                assert np.isfinite(model.predict_proba(frame[:3])).all()
+                assert len(model.predict(frame[:3])) == len(model.status(frame[:3])) == 3
+            except SigtermsError:
+                refused += 1
+        holder[key] = good
+    assert refused > 500

@@ -1,0 +1,128 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+from sigterms import CompactClassifier, SigtermsError, Study, load_model
+from sigterms.synthetic import write_export
+from tests.models.test_file import risk_by_the_docs
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+COVARIATES = ["age", "lace", "site"]
+
+
+@pytest.fixture(scope="module")
+def stays(tmp_path_factory):
+    stays = pd.DataFrame(write_export(tmp_path_factory.mktemp("export"), patients=3000))
+    stays = stays.astype({"lace": float, "age": float})
+    return stays.assign(part=np.where(pd.factorize(stays.subject_id)[0] % 3, "train", "test"))
+
+
+def indexed(stays, folder=None):
+    study = Study(folder)
+    study.index(stays, split="part", keep_columns="lace,site")
+    return study
+
+
+def test_figures_and_risks_agree_through_every_interface(stays, cli):
+    train, test = (stays[stays.part == part] for part in ("train", "test"))
+    study = indexed(stays, cli.workdir)
+    result = study.evaluate(models="compact", covariates=COVARIATES, baseline="lace").to_dict()
+    test.to_csv(cli.folder / "test.csv", index=False)
+    cli("predict", "test.csv", "--out", "risks.csv")
+    scored = pd.read_csv(cli.folder / "risks.csv")
+    risks, truth = scored.risk.to_numpy(), test.readmit.to_numpy()
+    estimator = CompactClassifier(covariates=COVARIATES)
+    estimator.fit(train, train.readmit, groups=train.subject_id)
+    content = json.loads((cli.workdir / "model.json").read_text())
+    assert study.predict(test).to_frame().risk.to_numpy() == pytest.approx(risks)
+    assert estimator.predict_proba(test)[:, 1] == pytest.approx(risks)
+    by_formula = [risk_by_the_docs(content, row["text"], row) for _, row in test[:200].iterrows()]
+    assert by_formula == pytest.approx(risks[:200])
+
+    compact, lace = result["models"]["compact"], result["models"]["baseline"]
+    assert compact["roc_auc"] == pytest.approx(metrics.roc_auc_score(truth, risks))
+    assert compact["brier"] == pytest.approx(metrics.brier_score_loss(truth, risks))
+    assert compact["precision"] == pytest.approx(metrics.precision_score(truth, scored.flag))
+
+    has = test.lace.notna().to_numpy()
+    truth, risks, score = truth[has], risks[has], test.lace[has]
+    assert (lace["notes"], lace["without_score"]) == (has.sum(), (~has).sum())
+    assert lace["roc_auc"] == pytest.approx(metrics.roc_auc_score(truth, score))
+    flags, gap = score >= lace["threshold"], compact["versus_baseline"]
+    assert lace["recall"] == pytest.approx(metrics.recall_score(truth, flags))
+    assert lace["roc_auc"] + gap["roc_auc"] == pytest.approx(metrics.roc_auc_score(truth, risks))
+    caught = truth[np.argsort(-risks)[: flags.sum()]].sum()
+    assert lace["recall"] + gap["recall"] == pytest.approx(caught / truth.sum())
+    assert "notes add to the covariates" in result["conclusions"][1]
+
+
+def test_a_scores_direction_and_cut_off_come_from_the_training_notes(stays):
+    def baseline(stays):
+        result = indexed(stays).evaluate(models="logistic", baseline="LACE").to_dict()
+        return result["models"]["baseline"]
+
+    plain, upside_down = baseline(stays), baseline(stays.assign(lace=20 - stays.lace))
+    assert (plain["direction"], upside_down["direction"]) == ("higher", "lower")
+    assert upside_down["threshold"] == 20 - plain["threshold"]
+    assert upside_down["roc_auc"] == pytest.approx(plain["roc_auc"])
+    misleading = baseline(stays.assign(lace=stays.lace.where(stays.part == "train", -stays.lace)))
+    assert (misleading["direction"], misleading["threshold"]) == ("higher", plain["threshold"])
+    assert misleading["roc_auc"] == pytest.approx(1 - plain["roc_auc"])
+
+
+def test_notes_that_say_nothing_are_not_said_to_add(stays):
+    shuffled = stays.assign(text=stays.text.sample(frac=1, random_state=0).to_numpy())
+    result = indexed(shuffled).evaluate(models="compact", covariates="lace", vocab="auto").to_dict()
+    assert not result["conclusions"][0].startswith("The notes add to")
+    assert result["vocab"] == result["saved"]["term_count"] == 5
+
+
+def test_no_test_note_has_a_say_in_the_size_or_the_bands(stays):
+    def model_id(stays):
+        options = {"models": "points", "covariates": COVARIATES, "vocab": "auto"}
+        return indexed(stays).evaluate(**options).to_dict()["saved"]["id"]
+
+    changed, is_test = stays.copy(), stays.part == "test"
+    changed.loc[is_test, "readmit"] = 1 - stays.readmit
+    changed.loc[is_test, ["age", "site"]] = 5, "East"
+    assert model_id(changed) == model_id(stays)
+
+
+def test_fit_learns_from_all_notes_and_keeps_the_test_figures(stays, tmp_path):
+    study, out = indexed(stays), tmp_path / "deploy.json"
+    with pytest.raises(SigtermsError, match="evaluate"):
+        study.fit(out)
+    study.evaluate(models="compact", vocab=20)
+    last = study.evaluate(models="compact", vocab=8, covariates="age", ban="dialysis")
+    assert last.to_dict()["changed"] == {
+        "vocab": [20, 8],
+        "covariates": [[], ["age"]],
+        "ban": [[], ["dialysis"]],
+    }
+    assert any("`vocab=` was 20 and is now 8" in notice for notice in last.notices)
+    fitted, model = study.fit(out).to_dict(), load_model(out)
+    peer = CompactClassifier(8, covariates="age", ban="dialysis")
+    peer.fit(stays, stays.readmit, groups=stays.subject_id)
+    assert model.predict_proba(stays) == pytest.approx(peer.predict_proba(stays))
+    assert fitted["model_id"] == model.id == json.loads(out.read_text())["id"] != study.model.id
+    assert model.tested["roc_auc"] == last.to_dict()["saved"]["roc_auc"]
+    with pytest.raises(SigtermsError, match="never replaces"):
+        study.fit(out)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"covariates": "weight"}, "no column 'weight'"),
+        ({"baseline": "site"}, "needs a column of numbers"),
+        ({"covariates": "age", "models": "logistic"}, "applies to compact"),
+        ({"models": "covariates"}, "needs `covariates=`"),
+        ({"covariates": "readmit"}, "readmit"),
+    ],
+)
+def test_mistakes_are_named(stays, options, message):
+    with pytest.raises(SigtermsError, match=message):
+        indexed(stays[:500]).evaluate(**options)
