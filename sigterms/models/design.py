@@ -15,6 +15,8 @@ from sigterms.features.base import Block, Inputs
 from sigterms.parallel import ordered_map
 
 CHUNK_ENTRIES = 2**20
+LARGE_ENTRIES = 2**23
+"""More plain counts than this stay small integers, and each product converts a chunk anew."""
 DENSE_ENTRIES = 2**21
 DENSE_SPEEDUP = 400
 
@@ -53,7 +55,7 @@ def scatter_matrix(values: sparse.csr_array, factors: np.ndarray) -> np.ndarray:
 
 
 def _squared(values: sparse.sparray) -> sparse.sparray:
-    arrays = np.square(values.data), values.indices, values.indptr
+    arrays = np.square(values.data, dtype=np.float64), values.indices, values.indptr
     return type(values)(arrays, shape=values.shape)
 
 
@@ -73,7 +75,8 @@ class Design:
     ) -> None:
         def build(part: tuple[slice, sparse.csr_array]) -> Chunk:
             values = convert(*part) if convert else part[1]
-            values.data = values.data.astype(np.float64, copy=False)
+            if convert or matrix.nnz < LARGE_ENTRIES:
+                values.data = values.data.astype(np.float64, copy=False)
             return Chunk(part[0], values, values.T)
 
         matrix = sparse.csr_array(matrix)
@@ -98,7 +101,7 @@ class Design:
         """These columns, each multiplied by its scale."""
         parts = list(self._map(lambda chunk: chunk.values[:, columns], self.chunks))
         values = sparse.vstack(parts, format="csr") if len(parts) > 1 else parts[0]
-        values.data *= scales[values.indices]
+        values.data = values.data * scales[values.indices]
         return values
 
     def scores(self, weights: np.ndarray) -> np.ndarray:
