@@ -34,6 +34,13 @@ def evaluate(
     keep: Annotated[
         list[str] | None, Option(metavar="TERMS", help="Terms that the model must use, as a,b.")
     ] = None,
+    concepts: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Words to count as one term, in lines of name: a, b, c*."),
+    ] = None,
+    no_families: Annotated[
+        bool, Option("--no-families", help="Choose plain words, and no family such as hosp*.")
+    ] = False,
     covariates: Annotated[
         list[str] | None, Option(metavar="COLS", help="Stored columns to use beside the terms.")
     ] = None,

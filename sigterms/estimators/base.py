@@ -71,17 +71,22 @@ class TermEstimator(BaseEstimator):
         if unknown:
             warnings.warn(f"No text has these banned terms: {unknown}.", stacklevel=4)
         each = TrainingSet.each(corpus)
-        fitted._fit(corpus, (replace(one, banned=banned, covariates=covariates) for one in each))
+        fitted._fit(
+            corpus,
+            (
+                replace(one, banned=banned, bans=names_in(self.ban), covariates=covariates)
+                for one in each
+            ),
+        )
         self.__dict__.update(fitted.__dict__)
         return corpus
 
-    def _use(self, corpus: MemoryCorpus, columns: Sequence[np.ndarray]) -> list[np.ndarray]:
+    def _use(self, corpus: MemoryCorpus, terms: Sequence[list[str]]) -> list[np.ndarray]:
         """Adopt the terms in these lists, each once, and say where each list's are among them."""
-        distinct = dict.fromkeys(np.concatenate(columns).tolist())
-        places = {column: place for place, column in enumerate(distinct)}
-        self.terms_ = corpus.vocabulary.take(np.array(list(places), int))
+        self.terms_ = list(dict.fromkeys(term for own in terms for term in own))
+        places = {term: place for place, term in enumerate(self.terms_)}
         self._counter = TermCounter(self.terms_, TokenizerSettings.from_json(corpus.info.tokenizer))
-        return [np.array([places[c] for c in own.tolist()], int) for own in columns]
+        return [np.array([places[term] for term in own], int) for own in terms]
 
     def _read(self, X: Any) -> Inputs:
         check_is_fitted(self, "terms_")

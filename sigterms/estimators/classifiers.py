@@ -1,5 +1,6 @@
 """The fitted classifiers. With more than two classes, each is modelled against the rest."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +25,13 @@ from sigterms.models.logistic import sigmoid
 from sigterms.models.registry import fit_model
 from sigterms.models.saved import SavedModel
 from sigterms.reading.labels import default_positive, find_class
+from sigterms.terms.concepts import (
+    Concepts,
+    concept_columns,
+    missing_members,
+    missing_notice,
+    read_concepts,
+)
 from sigterms.terms.named import kept_columns
 from sigterms.terms.selection import TrainingSet
 
@@ -71,8 +79,13 @@ class _AgainstTheRest(ClassifierMixin, TermEstimator):
         named = names[classes.index(self.positive)] if self.positive in classes else self.positive
         return find_class(names, str(named))
 
-    def _adopt(self, corpus: MemoryCorpus, models: list[tuple[LinearModel, Calibration]]) -> None:
-        places = self._use(corpus, [model.columns for model, _ in models])
+    def _adopt(
+        self,
+        corpus: MemoryCorpus,
+        models: list[tuple[LinearModel, Calibration]],
+        terms: list[list[str]],
+    ) -> None:
+        places = self._use(corpus, terms)
         sign = self._sign if len(models) == 1 else 1
         self._models = [
             (replace(m, columns=own), c) for (m, c), own in zip(models, places, strict=True)
@@ -119,12 +132,15 @@ class SignificantTermsClassifier(_AgainstTheRest):
     def _fit(self, corpus: MemoryCorpus, by_class: Iterator[TrainingSet]) -> None:
         spec = Spec("logistic", self.size, self.method, self.min_doc_count)
         models = [fit_model(spec, training) for training in self._modelled(corpus, by_class)]
-        self._adopt(corpus, [(model, AS_IT_IS) for model in models])
+        terms = [corpus.vocabulary.take(model.columns) for model in models]
+        self._adopt(corpus, [(model, AS_IT_IS) for model in models], terms)
 
 
 class CompactClassifier(_AgainstTheRest):
     """The best small model: at most ``size`` terms chosen together, with calibrated risks.
 
+    A term may be a family such as ``hosp*``, unless ``families`` is false, or one of the
+    ``concepts``: a file, or a dict of each name's words, families and phrases.
     ``keep`` lists terms that it must use. ``predict`` gives the likeliest class, unless
     ``flag_share`` or ``target_recall`` sets a cut-off for the positive one of two classes.
     ``random_state`` seeds the calibration's folds. ``covariates`` names columns of numbers or
@@ -149,6 +165,8 @@ class CompactClassifier(_AgainstTheRest):
         positive: Any = None,
         ban: Names = None,
         keep: Names = None,
+        families: bool = True,
+        concepts: Concepts = None,
         covariates: Names = None,
         flag_share: float | None = None,
         target_recall: float | None = None,
@@ -160,7 +178,7 @@ class CompactClassifier(_AgainstTheRest):
     ) -> None:
         self.size, self.min_doc_count, self.positive = size, min_doc_count, positive
         self.ban, self.keep, self.covariates = ban, keep, covariates
-        self.random_state = random_state
+        self.families, self.concepts, self.random_state = families, concepts, random_state
         self.flag_share, self.target_recall = flag_share, target_recall
         self.phrases, self.negation = phrases, negation
         self.keep_sections, self.drop_sections = keep_sections, drop_sections
@@ -188,11 +206,18 @@ class CompactClassifier(_AgainstTheRest):
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31 - 1)
+        members = read_concepts(self.concepts)
         for training in self._modelled(corpus, by_class):
-            keep = kept_columns(training, names_in(self.keep), self.size)
+            concepts = concept_columns(training, members)
+            keep = kept_columns(training, names_in(self.keep), self.size, concepts)
             spec = Spec(self._kind, self.size, min_doc_count=self.min_doc_count, keep=keep)
+            spec = replace(spec, families=self.families, concepts=concepts)
             finished.append(Trials(training, int(seed)).finish(spec, rule))
-        self._adopt(corpus, [(model.linear, model.calibration) for model in finished])
+        for name in members:
+            if missing := missing_members(training, members[name]):
+                warnings.warn(missing_notice(name, missing), stacklevel=5)
+        terms = [model.terms for model in finished]
+        self._adopt(corpus, [(model.linear, model.calibration) for model in finished], terms)
         self._saved = self._with_our_names(finished[0]) if len(finished) == 1 else None
         self.threshold_ = None if rule == CutoffRule() else finished[0].threshold
 

@@ -52,7 +52,7 @@ class TermCountClassifier(ClassifierMixin, TermEstimator):
         name = f"count_{self.normalization}"
         spec = Spec(name, self.size, self.method, self.min_doc_count, self.boost)
         columns, worths = zip(*(class_terms(spec, training) for training in by_class), strict=True)
-        places = self._use(corpus, columns)
+        places = self._use(corpus, list(map(corpus.vocabulary.take, columns)))
         self.coef_ = np.zeros((len(self.classes_), len(self.terms_)))
         for row, own, worth in zip(self.coef_, places, worths, strict=True):
             row[own] = worth

@@ -53,4 +53,4 @@ class SignificantTermsVectorizer(TransformerMixin, TermEstimator, auto_wrap_outp
 
     def _fit(self, corpus: MemoryCorpus, by_class: Iterator[TrainingSet]) -> None:
         choice = self.method, self.size, self.min_doc_count
-        self._use(corpus, [training.significant(*choice).columns for training in by_class])
+        self._use(corpus, [one.terms(one.significant(*choice).columns) for one in by_class])

@@ -18,6 +18,7 @@ from sigterms.models.registry import REGISTRY
 from sigterms.models.saved import SavedModel
 from sigterms.reading.labels import find_class
 from sigterms.samplers.registry import resample
+from sigterms.terms.concepts import concept_columns
 from sigterms.terms.named import banned_columns, kept_columns
 from sigterms.terms.selection import TrainingSet
 
@@ -40,10 +41,11 @@ class Candidates:
         names = [stored_name(corpus, name, "--covariates") for name in settings.covariates]
         covariates = {name: covariate(corpus, name) for name in names}
         training = TrainingSet.of(corpus, self.place)
-        self.training = replace(training, banned=banned, covariates=covariates)
+        self.training = replace(training, banned=banned, bans=settings.ban, covariates=covariates)
         self.trials = Trials(self.training, seed)
         most_kept = min(settings.vocab, default=AUTO_SIZES[-1])
-        self._keep = kept_columns(self.training, settings.keep, most_kept)
+        self._concepts = concept_columns(self.training, settings.concepts)
+        self._keep = kept_columns(self.training, settings.keep, most_kept, self._concepts)
         samples = settings.sampler not in (None, "class_weight")
         self._rebalance = partial(resample, str(settings.sampler), seed=seed) if samples else None
         self._finished: dict[Spec, SavedModel] = {}
@@ -67,6 +69,8 @@ class Candidates:
             settings.boost,
             self._keep if "keep" in options else (),
             self._rebalance if "sampler" in options else None,
+            not settings.no_families,
+            self._concepts if "concepts" in options else (),
         )
 
     def finished(self, spec: Spec) -> SavedModel:

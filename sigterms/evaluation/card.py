@@ -8,7 +8,9 @@ from sigterms.evaluation.candidates import Candidates
 from sigterms.features.covariates import FEWEST_PATIENTS
 from sigterms.models.linear import Spec
 from sigterms.models.saved import SavedModel
+from sigterms.terms.concepts import missing_members
 from sigterms.terms.selection import TrainingSet
+from sigterms.tokens.patterns import Concept, shown_with
 from sigterms.writing import records
 
 
@@ -17,15 +19,29 @@ def term_card(candidates: Candidates, spec: Spec, folds: int) -> list[dict[str, 
     model, training = candidates.finished(spec), candidates.training
     linear, places = model.linear, candidates.listed_places(spec)
     columns = linear.columns[places]
-    within = training.doc_counts[columns]
+    within, overall = training.note_counts(columns)
+    terms = [model.terms[place] for place in places]
     card = {
-        "term": np.array(training.corpus.vocabulary.take(columns), object),
+        "term": np.array(terms, object),
         "weight": model.calibration.slope * (linear.term_weights * linear.terms.scales)[places],
         "class_share": within / training.class_size,
-        "rest_share": (training.bg_counts[columns] - within) / training.rest.class_size,
+        "rest_share": (overall - within) / training.rest.class_size,
         "stability": candidates.trials.stability(spec, folds, columns),
     }
-    return records(card)
+    return [row | shown_with(term) for row, term in zip(records(card), terms, strict=True)]
+
+
+def concept_rows(candidates: Candidates, model: SavedModel) -> list[dict[str, Any]]:
+    """Each concept, the members that no training note has, and whether the model uses it."""
+    return [
+        {
+            "concept": name,
+            "members": members,
+            "missing": missing_members(candidates.training, members),
+            "chosen": any(isinstance(term, Concept) and term == name for term in model.terms),
+        }
+        for name, members in candidates.settings.concepts.items()
+    ]
 
 
 def covariate_card(model: SavedModel, training: TrainingSet) -> dict[str, list[dict[str, Any]]]:

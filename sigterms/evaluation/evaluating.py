@@ -8,7 +8,7 @@ import numpy as np
 from sigterms.corpus.base import Corpus
 from sigterms.evaluation.baseline import Baseline
 from sigterms.evaluation.candidates import Candidates
-from sigterms.evaluation.card import covariate_card, term_card
+from sigterms.evaluation.card import concept_rows, covariate_card, term_card
 from sigterms.evaluation.columns import stored_name, subgroups
 from sigterms.evaluation.conclusions import conclusions
 from sigterms.evaluation.leaks import find_leaks
@@ -91,6 +91,8 @@ class Evaluation:
             result["models"]["baseline"] = self.baseline.entry()
         result["warning"] = result["saved"]["warning"]
         result["conclusions"] = conclusions(result["models"], settings.saved)
+        if settings.concepts:
+            result["concepts"] = concept_rows(self.candidates, self.model)
         if len(settings.vocab) > 1:
             result["sweep"] = sweep
         if self.candidates.vocab_search:
@@ -110,7 +112,7 @@ class Evaluation:
             flags, threshold = candidates.flags(spec, model, candidates.training, scores)
             entry |= {"threshold": threshold} | self.outcomes.measure(scores, flags)
         columns = model.columns[candidates.listed_places(spec)]
-        terms = self.corpus.vocabulary.take(columns)
+        terms = self.trials.training.cache.names(columns)
         entry |= {"terms": terms, "term_count": len(model.columns)}
         if folds := self._fold_counts(spec)[1:]:
             shares = self.trials.stability(spec, folds[0], columns).tolist()

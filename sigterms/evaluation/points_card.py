@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from sigterms.models.saved import SavedModel
+from sigterms.tokens.patterns import shown_with
 
 
 def points_card(model: SavedModel) -> dict[str, Any]:
@@ -12,7 +13,7 @@ def points_card(model: SavedModel) -> dict[str, Any]:
     linear = model.linear
     of_terms = linear.term_weights
     items = [
-        {"item": str(term), "term": str(term), "points": int(points)}
+        {"item": str(term), "term": str(term), "points": int(points)} | shown_with(term)
         for term, points in zip(model.terms, of_terms, strict=True)
     ]
     lowest, highest = of_terms[of_terms < 0].sum(), of_terms[of_terms > 0].sum()

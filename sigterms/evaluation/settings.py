@@ -1,6 +1,6 @@
 """What an evaluation is asked to do."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from sigterms.errors import SigtermsError, check_choice
@@ -32,6 +32,8 @@ class Settings:
     weight: float = CWA_WEIGHT
     covariates: tuple[str, ...] = ()
     baseline: str | None = None
+    concepts: dict[str, list[str]] = field(default_factory=dict)
+    no_families: bool = False
 
     def __post_init__(self) -> None:
         for name in self.names:
@@ -45,7 +47,7 @@ class Settings:
             raise SigtermsError(f"--models names no model. Choose from: {', '.join(MODELS)}.")
         if min(self.vocab, default=1) < 1:
             raise SigtermsError("--vocab takes auto, or numbers of terms from 1 up: 25, or 10,25.")
-        for option in "keep", "sampler", "covariates":
+        for option in "keep", "sampler", "covariates", "concepts":
             takers = [name for name, kind in REGISTRY.items() if option in kind.options]
             if getattr(self, option) and not set(takers) & {*self.models, self.saved}:
                 raise SigtermsError(

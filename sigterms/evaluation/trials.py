@@ -79,8 +79,12 @@ class Trials:
         return scores
 
     def stability(self, spec: Spec, folds: int, columns: np.ndarray) -> np.ndarray:
-        """In what share of the folds each of these terms is chosen again."""
-        return np.mean([np.isin(columns, m.columns) for m in self.models(spec, folds)], axis=0)
+        """In what share of the folds each of these terms, or a word of it, is chosen again."""
+        parts = self.training.cache.parts
+        chosen = np.zeros((folds, self.training.cache.width), bool)
+        for words, model in zip(chosen, self.models(spec, folds), strict=True):
+            words[parts(model.columns)] = True
+        return np.array([chosen[:, parts(column)].any(axis=1).mean() for column in columns])
 
     def smallest_as_good(self, specs: list[Spec]) -> tuple[Spec, list[dict[str, Any]]]:
         """The first model whose held-out log loss is within a standard error of the best's.
@@ -134,7 +138,7 @@ class Trials:
             positive=positive,
             negative=classes[1 - place] if len(classes) == 2 else f"not {positive}",
             tokenizer=TokenizerSettings.from_json(info.tokenizer),
-            terms=training.corpus.vocabulary.take(model.columns),
+            terms=training.terms(model.columns),
             linear=model,
             calibration=calibration,
             threshold=threshold,

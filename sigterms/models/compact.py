@@ -14,13 +14,15 @@ from sigterms.models.forward import select_forward
 from sigterms.models.linear import LinearModel, Spec
 from sigterms.models.logistic import ROUGH_TOLERANCE, derivatives, fit_logistic, sigmoid
 from sigterms.models.prior import (
-    g_statistics,
     note_counts,
     prior_scales,
     repetition_statistics,
 )
 from sigterms.terms.clusters import design_effects, is_shared
+from sigterms.terms.families import best_of_nested, candidate_families, family_columns
+from sigterms.terms.scores import g_statistics
 from sigterms.terms.selection import TrainingSet, remembered
+from sigterms.tokens.patterns import Patterns, members_of
 
 WEIGHTING = Weighting("bm25", k1=3.0)
 POOL_BASE = 100
@@ -38,7 +40,8 @@ CONTROLS_PER_CASE = 2
 
 def likely_columns(spec: Spec, training: TrainingSet) -> np.ndarray:
     best = _best(training, spec.min_doc_count, _pool_size(spec.size) + SPARE_CANDIDATES)
-    return np.append(best, spec.keep).astype(int)
+    families = family_columns(training, _families(spec, training))
+    return np.array([*best, *families, *spec.keep, *spec.concepts], int)
 
 
 def fit(spec: Spec, training: TrainingSet) -> LinearModel:
@@ -49,7 +52,36 @@ def fit(spec: Spec, training: TrainingSet) -> LinearModel:
 
 
 def offered_columns(spec: Spec, training: TrainingSet) -> np.ndarray:
-    """The kept terms, then enough of the best others that are allowed to fill the pool.
+    """The kept terms, then the concepts, words and families to choose among.
+
+    Only terms that the user named may count a word that another counts too.
+    """
+    named = np.array([*spec.keep, *spec.concepts], int)
+    concepts = np.array([column for column in spec.concepts if column not in spec.keep], int)
+    concepts = concepts[training.may_use(concepts, spec.min_doc_count)]
+    terms = training.cache.names(named)
+    taken = Patterns([*terms, *(member for term in terms for member in members_of(term))])
+
+    words = _allowed_words(spec, training)
+    if taken:
+        words = words[[not taken.overlaps(word) for word in training.cache.names(words)]]
+    if families := [name for name in _families(spec, training) if not taken.overlaps(name)]:
+        words = best_of_nested(training, words, families, spec.min_doc_count)
+    return np.array([*spec.keep, *concepts, *words], int)
+
+
+def _families(spec: Spec, training: TrainingSet) -> list[str]:
+    """The families that seem to have more evidence than the last word of the pool."""
+    if not spec.families:
+        return []
+    last = _ranked(training, spec.min_doc_count)[_pool_size(spec.size) :][:1]
+    a, b = training.note_counts(last)
+    least = g_statistics(a, training.class_size, b, len(training.rows)).max(initial=0)
+    return candidate_families(training, least)
+
+
+def _allowed_words(spec: Spec, training: TrainingSet) -> np.ndarray:
+    """Enough of the best words and phrases that are allowed to fill the pool.
 
     Words that owe their rank to one patient, or to one text's copies, do not count as filling it.
     """
@@ -61,7 +93,7 @@ def offered_columns(spec: Spec, training: TrainingSet) -> np.ndarray:
         if training.has_copies:
             sound = allowed[is_shared(training.counts(allowed), training.clusters)]
         if len(sound) >= wanted or depth >= len(ranked):
-            return np.append(spec.keep, allowed[~np.isin(allowed, spec.keep)]).astype(int)
+            return allowed
         depth *= 2
 
 

@@ -16,6 +16,7 @@ from sigterms.models.linear import LinearModel
 from sigterms.models.saved import SavedModel
 from sigterms.models.shapes import Each, Optional, misfit
 from sigterms.tokens.context import is_term
+from sigterms.tokens.patterns import STAR, Concept, Family, term_of
 from sigterms.tokens.settings import TokenizerSettings
 from sigterms.writing import write_text
 
@@ -53,6 +54,8 @@ _SHAPE: dict[str, Any] = {
 }
 # An entry of "terms" is known by one of its keys.
 _ENTRY_SHAPES: dict[str, Any] = {
+    "concept": {"concept": str, "members": [str], "weight": float, "scale": float},
+    "prefix": {"prefix": str, "forms": Optional([str]), "weight": float, "scale": float},
     "term": {"term": str, "weight": float, "scale": float},
     "cuts": {"covariate": str, "cuts": [float], "weights": [float], "blank": float},
     "levels": {"covariate": str, "levels": Each(float), "other": float, "blank": float},
@@ -128,12 +131,13 @@ def _model(content: dict[str, Any]) -> SavedModel:
         kind = next((key for key in _ENTRY_SHAPES if key in entry), "term")
         _check_shape(entry, _ENTRY_SHAPES[kind], f"terms.{place}")
     tokenizer = TokenizerSettings.from_json(content["tokenizer"])
-    terms = [entry["term"] for entry in content["terms"] if "term" in entry]
+    terms = [term_of(entry) for entry in content["terms"] if "covariate" not in entry]
     calibration = Calibration(*(content["calibration"][key] for key in _SHAPE["calibration"]))
     labels = content.get("labels")
     _require(len(set(terms)) == len(terms), "a term is repeated")
     _require(
-        all(is_term(t, tokenizer) for t in terms), "a term is not one that the tokeniser gives"
+        all(_is_countable(t, tokenizer) for t in terms),
+        "a term is not one that the tokeniser gives",
     )
     _require(0 <= content["threshold"] <= 1, "its threshold is not from 0 to 1")
     _require(calibration.slope > 0, "its calibration is out of range")
@@ -154,6 +158,14 @@ def _model(content: dict[str, Any]) -> SavedModel:
         tested=content.get("tested"),
         profile=content.get("profile"),
     )
+
+
+def _is_countable(term: str, tokenizer: TokenizerSettings) -> bool:
+    if isinstance(term, Concept):
+        members = (Family(m) if m.endswith(STAR) else m for m in term.members)
+        return bool(term.members) and all(_is_countable(member, tokenizer) for member in members)
+    word = term.removesuffix(STAR) if isinstance(term, Family) and " " not in term else term
+    return STAR not in word and is_term(word, tokenizer)
 
 
 def _linear(content: dict[str, Any]) -> LinearModel:

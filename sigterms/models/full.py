@@ -18,7 +18,8 @@ from sigterms.features.terms import Terms, Weighting, smoothed_idf
 from sigterms.models.design import Design, row_chunks
 from sigterms.models.linear import LinearModel, Spec
 from sigterms.models.logistic import fit_logistic, log_losses
-from sigterms.models.prior import g_statistics, note_counts, prior_scales
+from sigterms.models.prior import note_counts, prior_scales
+from sigterms.terms.scores import g_statistics
 from sigterms.terms.selection import TrainingSet
 
 WEIGHTING = Weighting("log", "l2")

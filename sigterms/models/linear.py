@@ -22,7 +22,8 @@ Rebalance = Callable[[sparse.csr_array, np.ndarray], tuple[sparse.csr_array, np.
 class Spec:
     """A model and its settings.
 
-    ``keep`` holds the columns that it must use. ``rebalance`` takes the place of class weights.
+    ``keep`` holds the columns that it must use, and ``concepts`` those that take the place of
+    their members. ``rebalance`` takes the place of class weights.
     """
 
     name: str
@@ -32,6 +33,8 @@ class Spec:
     boost: bool = False
     keep: tuple[int, ...] = ()
     rebalance: Rebalance | None = None
+    families: bool = True
+    concepts: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

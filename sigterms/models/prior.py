@@ -10,7 +10,6 @@ from scipy import sparse
 
 from sigterms.features.terms import Weighting
 from sigterms.models.design import row_chunks
-from sigterms.terms.scores import mutual_information
 
 PENALTY = 80.0
 LEAST_EFFECT = 0.3
@@ -25,13 +24,6 @@ def note_counts(counts: sparse.csr_array, truth: np.ndarray) -> tuple[np.ndarray
         positive += np.bincount(chunk[truth[rows]].indices, minlength=len(positive))
         overall += np.bincount(chunk.indices, minlength=len(overall))
     return positive, overall
-
-
-def g_statistics(a: np.ndarray, n: float, b: np.ndarray, total: float) -> np.ndarray:
-    """The likelihood-ratio test of each 2x2 table: unlike chi-square, fair to rare terms."""
-    with np.errstate(divide="ignore", invalid="ignore"):  # A term in no note, or all, scores 0.
-        bits = mutual_information(a.astype(float), float(n), b.astype(float), float(total))
-    return np.maximum(2 * np.log(2) * total * bits, 0)
 
 
 def prior_scales(

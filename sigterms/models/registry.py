@@ -23,7 +23,7 @@ class Kind:
     fit: Callable[[Spec, TrainingSet], LinearModel]
     likely_columns: Callable[[Spec, TrainingSet], np.ndarray]
     options: tuple[str, ...] = ("vocab",)
-    """Which of ``vocab``, ``keep``, ``sampler`` and ``covariates`` it follows."""
+    """The options of ``evaluate`` that it follows, of those that only some models do."""
     needs: str | None = None
     """An option without which it has no meaning, and with which it always runs."""
     is_default: bool = False
@@ -54,7 +54,7 @@ REGISTRY = {
     "compact": Kind(
         compact.fit,
         compact.likely_columns,
-        options=("vocab", "keep", "covariates"),
+        options=("vocab", "keep", "covariates", "concepts", "no_families"),
         is_default=True,
         gives_risks=True,
     ),
@@ -66,7 +66,7 @@ REGISTRY = {
     "points": Kind(
         points.fit,
         compact.likely_columns,
-        options=("vocab", "keep", "covariates"),
+        options=("vocab", "keep", "covariates", "concepts", "no_families"),
         gives_risks=True,
         has_points=True,
     ),

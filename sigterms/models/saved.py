@@ -16,6 +16,7 @@ from sigterms.models.calibration import Calibration
 from sigterms.models.inputs import read_inputs, statuses
 from sigterms.models.linear import LinearModel
 from sigterms.tokens.counter import TermCounter
+from sigterms.tokens.patterns import entry_of
 from sigterms.tokens.settings import TokenizerSettings
 
 BASE = "(base)"
@@ -50,7 +51,10 @@ class SavedModel:
     @cached_property
     def id(self) -> str:
         """A hash of all that decides a risk and a flag."""
-        return hashlib.sha256(json.dumps(self.formula()).encode()).hexdigest()[:10]
+        formula = self.formula()
+        for entry in formula["terms"]:
+            entry.pop("forms", None)
+        return hashlib.sha256(json.dumps(formula).encode()).hexdigest()[:10]
 
     @cached_property
     def counter(self) -> TermCounter:
@@ -109,7 +113,7 @@ class SavedModel:
             self.terms, linear.term_weights.tolist(), linear.terms.scales.tolist(), strict=True
         )
         entries = [
-            {"term": term, "weight": weight, "scale": scale} for term, weight, scale in terms
+            entry_of(term) | {"weight": weight, "scale": scale} for term, weight, scale in terms
         ]
         entries += [table.entry(effects.tolist()) for table, effects in linear.covariates()]
         return {

@@ -6,19 +6,10 @@ import numpy as np
 
 from sigterms.errors import SigtermsError
 from sigterms.strings import Strings
+from sigterms.terms.concepts import column_of
 from sigterms.terms.selection import TrainingSet
-from sigterms.tokens.batches import from_python
 from sigterms.tokens.context import NEGATED
-from sigterms.tokens.lexicon import FIRST_WORD, Lexicon
-from sigterms.tokens.words import number_words
-
-
-def spell(name: str) -> str:
-    """A term as the tokeniser would write it."""
-    negated = name.strip().lower().startswith(NEGATED)
-    lexicon, (texts,) = Lexicon(), from_python([name.strip()[negated * len(NEGATED) :]])
-    numbers, _ = number_words(texts, lexicon, punctuation=False)
-    return NEGATED * negated + " ".join(lexicon.words[n] for n in numbers if n >= FIRST_WORD)
+from sigterms.tokens.patterns import STAR, spell
 
 
 def banned_columns(vocabulary: Strings, names: Sequence[str]) -> tuple[np.ndarray, list[str]]:
@@ -31,7 +22,8 @@ def banned_columns(vocabulary: Strings, names: Sequence[str]) -> tuple[np.ndarra
 
     terms, banned, unknown = vocabulary.to_arrow(), np.zeros(len(vocabulary), bool), []
     for name in names:
-        found = to_numpy(pc.match_substring_regex(terms, f"(^|^{NEGATED}| ){spell(name)}( |$)"))
+        words = spell(name).replace(STAR, "[^ _]*")
+        found = to_numpy(pc.match_substring_regex(terms, f"(^|^{NEGATED}| ){words}( |$)"))
         banned |= found
         if not found.any():
             if " " in spell(name) and not pc.any(pc.match_substring(terms, " ")).as_py():
@@ -43,13 +35,20 @@ def banned_columns(vocabulary: Strings, names: Sequence[str]) -> tuple[np.ndarra
     return np.flatnonzero(banned), unknown
 
 
-def kept_columns(training: TrainingSet, names: Sequence[str], size: int) -> tuple[int, ...]:
+def kept_columns(
+    training: TrainingSet, names: Sequence[str], size: int, concepts: Sequence[int] = ()
+) -> tuple[int, ...]:
+    """The columns of these words, phrases and families, or of the ``concepts`` so named."""
+    named = dict(
+        zip(map(str.lower, training.cache.names(np.array(concepts, int))), concepts, strict=True)
+    )
     columns = {}
     for name in names:
-        column = training.corpus.vocabulary.find(spell(name))
-        if column is None or not training.bg_counts[column]:
+        is_concept = name.lower() in named
+        column = named[name.lower()] if is_concept else column_of(training, spell(name))
+        if not training.bg_counts[training.cache.parts(column)].any():
             raise SigtermsError(f"No training note has the term {name!r}. Take it out of --keep.")
-        if column in training.banned:
+        if not is_concept and training.is_banned(spell(name)):
             raise SigtermsError(f"The term {name!r} is both banned and kept. Choose one.")
         if not training.may_show(np.array([column]))[0]:
             raise SigtermsError(

@@ -34,6 +34,13 @@ def mutual_information(a: np.ndarray, n: float, b: np.ndarray, total: float) -> 
     return with_term + without
 
 
+def g_statistics(a: np.ndarray, n: float, b: np.ndarray, total: float) -> np.ndarray:
+    """The likelihood-ratio test of each 2x2 table: unlike chi-square, fair to rare terms."""
+    with np.errstate(divide="ignore", invalid="ignore"):  # A term in no note, or all, scores 0.
+        bits = mutual_information(a.astype(float), float(n), b.astype(float), float(total))
+    return np.maximum(2 * np.log(2) * total * bits, 0)
+
+
 def gnd(a: np.ndarray, n: float, b: np.ndarray, total: float) -> np.ndarray:
     """Google normalised distance (Cilibrasi and Vitanyi), turned into a similarity."""
     return np.exp(-np.log(np.maximum(b, n) / a) / np.log(total / np.minimum(b, n)))

@@ -1,6 +1,6 @@
 """Choosing terms from training notes, or from a fold's share of them. No test note is in reach."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import Any, Self, TypeVar
@@ -9,24 +9,30 @@ import numpy as np
 from scipy import sparse
 
 from sigterms.corpus.base import Corpus
-from sigterms.corpus.columns import ColumnCache
 from sigterms.corpus.splitting import assign_folds, clusters_per_class
 from sigterms.errors import SigtermsError
 from sigterms.features.base import Inputs
 from sigterms.terms.clusters import UNKNOWN, is_shared
 from sigterms.terms.ranking import Ranking, rank_terms
+from sigterms.terms.sums import TermColumns
+from sigterms.tokens.context import NEGATED
+from sigterms.tokens.patterns import STAR, Family, Patterns, spell
 
 T = TypeVar("T")
 
 
+FEWEST_FORM_NOTES = 3
+SHOWN_FORMS = 5
+
+
 def remembered(work: Callable[..., T]) -> Callable[..., T]:
-    """Keep a function's results with the training set that is its first argument."""
+    """Keep a function's results with the training set, or corpus, that is its first argument."""
 
     @wraps(work)
-    def recall(training: "TrainingSet", *arguments: Hashable) -> T:
-        results, key = training.__dict__.setdefault("_results", {}), (work, arguments)
+    def recall(owner: Any, *arguments: Hashable) -> T:
+        results, key = owner.__dict__.setdefault("_results", {}), (work, arguments)
         if key not in results:
-            results[key] = work(training, *arguments)
+            results[key] = work(owner, *arguments)
         return results[key]
 
     return recall
@@ -37,23 +43,25 @@ class TrainingSet:
     """Some training notes, seen as one class against the rest.
 
     ``truth`` says which of ``rows`` are of the class. ``doc_counts`` and ``bg_counts`` say how many
-    of those, and of all ``rows``, have each term. ``banned`` columns are never chosen.
+    of those, and of all ``rows``, have each term. ``banned`` columns are never chosen, nor is
+    a family that could count one of the ``bans``, which name them.
     ``covariates`` are the corpus's columns that models may use beside the terms.
     """
 
     corpus: Corpus
-    cache: ColumnCache
+    cache: TermColumns
     rows: np.ndarray
     truth: np.ndarray
     doc_counts: np.ndarray
     bg_counts: np.ndarray
     banned: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    bans: Sequence[str] = ()
     covariates: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def each(cls, corpus: Corpus) -> Iterator[Self]:
         """The training notes as each class in turn sees them."""
-        cache, rows = ColumnCache(corpus), np.flatnonzero(~corpus.notes.is_test)
+        cache, rows = TermColumns(corpus), np.flatnonzero(~corpus.notes.is_test)
         labels, counts = corpus.notes.labels[rows], corpus.class_counts
         bg_counts = counts.sum(axis=0, dtype=np.int32)
         for label in range(counts.shape[0]):
@@ -105,6 +113,36 @@ class TrainingSet:
     def counts(self, columns: np.ndarray) -> sparse.csr_array:
         return self.cache.counts(self.rows, columns)
 
+    def note_counts(self, columns: np.ndarray) -> np.ndarray:
+        """How many notes of the class, and in all, have each term, be it a family or a concept."""
+        counts, is_sum = np.zeros((2, len(columns)), np.int64), columns >= self.cache.width
+        counts[:, ~is_sum] = self.doc_counts[columns[~is_sum]], self.bg_counts[columns[~is_sum]]
+        if is_sum.any():
+            rows = self.rows[self.truth], self.rows
+            counts[:, is_sum] = self.cache.note_counts(columns[is_sum], *rows)
+        return counts
+
+    def terms(self, columns: np.ndarray) -> list[str]:
+        """The columns' terms, each family with its commonest forms that may be shown."""
+        terms = self.cache.names(columns)
+        places = [place for place, term in enumerate(terms) if term.endswith(STAR)]
+        words = self.cache.parts(columns[places])
+        words = words[self.bg_counts[words] >= FEWEST_FORM_NOTES]
+        shown = set(words[self.may_show(words)].tolist())
+        for place in places:
+            own = [word for word in self.cache.parts(columns[place]).tolist() if word in shown]
+            own.sort(key=lambda word: -self.bg_counts[word])
+            terms[place] = Family(terms[place], self.cache.names(np.array(own[:SHOWN_FORMS], int)))
+        return terms
+
+    def is_banned(self, term: str) -> bool:
+        """Whether a word, phrase or family could count a banned word, in any note to come."""
+        return any(map(self._bans.overlaps, [term, *term.split(" ")]))
+
+    @cached_property
+    def _bans(self) -> Patterns:
+        return Patterns(sign + term for term in map(spell, self.bans) for sign in ("", NEGATED))
+
     def inputs(self, columns: np.ndarray, rows: np.ndarray | None = None) -> Inputs:
         """What a model of these terms reads of our notes, or of other ``rows`` of the corpus."""
         rows = self.rows if rows is None else rows
@@ -154,7 +192,7 @@ class TrainingSet:
         """Which terms enough patients share, in the class that each term is commoner in."""
         if (groups := self.groups) is None:
             return np.ones(len(columns), bool)
-        a, b = self.doc_counts[columns].astype(np.int64), self.bg_counts[columns].astype(np.int64)
+        a, b = self.note_counts(columns)
         raises = a * len(self.rows) > b * self.class_size
         shown = np.zeros(len(columns), bool)
         for terms, notes in (raises, self.truth), (~raises, ~self.truth):
@@ -162,6 +200,12 @@ class TrainingSet:
                 counts = self.cache.counts(self.rows[notes], columns[terms])
                 shown[terms] = is_shared(counts, groups[notes])
         return shown
+
+    def may_use(self, columns: np.ndarray, min_doc_count: int) -> np.ndarray:
+        """Which terms may be shown, and are in enough notes of the class that they point to."""
+        a, b = self.note_counts(columns)
+        backing = np.where(a * len(self.rows) > b * self.class_size, a, b - a)
+        return (backing >= max(min_doc_count, 1)) & self.may_show(columns)
 
     def all_words(self) -> np.ndarray:
         """The columns of every training term that a model of all words may hold."""

@@ -11,6 +11,7 @@ from sigterms.evaluation.settings import Settings
 from sigterms.models.file import model_text, parse_model
 from sigterms.models.registry import DEFAULT_MODELS, MODELS
 from sigterms.models.saved import SavedModel
+from sigterms.terms.concepts import Concepts, missing_notice, read_concepts
 from sigterms.workflow.options import Names, as_label, chosen, listed
 from sigterms.workflow.results import Result
 from sigterms.workflow.workspace import Workspace
@@ -49,6 +50,8 @@ def evaluate(
     boost: bool = False,
     ban: Names = None,
     keep: Names = None,
+    concepts: Concepts = None,
+    no_families: bool = False,
     covariates: Names = None,
     baseline: str | None = None,
     sampler: str | None = None,
@@ -77,6 +80,8 @@ def evaluate(
         boost=boost,
         ban=listed(ban),
         keep=listed(keep),
+        concepts=read_concepts(concepts),
+        no_families=no_families,
         covariates=listed(covariates),
         baseline=baseline,
         sampler=sampler,
@@ -96,6 +101,7 @@ def evaluate(
     content["saved"] |= {"path": copy and str(folder.model), "copy": copy and str(copy)}
     workspace.notify(
         *(f"No note has the banned term {name!r}." for name in evaluation.candidates.unknown_bans),
+        *_about_concepts(content.get("concepts", []), model.name),
         *_say_changes(content["changed"]),
         *cautions(model),
         *(f"Leak check: {leak['message']}" for leak in content["leaks"]),
@@ -109,6 +115,12 @@ def _sizes(vocab: Any) -> tuple[int, ...]:
     if [size.lower() for size in sizes] == ["auto"]:
         return ()
     return tuple(dict.fromkeys(int(size) if size.isdecimal() else 0 for size in sizes))
+
+
+def _about_concepts(rows: list[dict[str, Any]], saved: str) -> Iterator[str]:
+    yield from (missing_notice(row["concept"], row["missing"]) for row in rows if row["missing"])
+    if unused := [row["concept"] for row in rows if not row["chosen"]]:
+        yield f"The saved {saved} does without: {', '.join(unused)}. --keep forces a concept in."
 
 
 def _changes(replaced: str | None, model: SavedModel) -> dict[str, list[Any]]:

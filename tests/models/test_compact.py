@@ -13,8 +13,8 @@ from sigterms.models import compact
 from sigterms.models.compact import compact_candidates, fit_compact
 from sigterms.models.design import Design
 from sigterms.models.forward import select_forward
-from sigterms.models.prior import g_statistics
 from sigterms.terms.clusters import design_effects
+from sigterms.terms.scores import g_statistics
 from tests.notes import RAISING, make
 
 EFFECTS = np.array([2.0, 1.6, 1.2, -2.0, -1.5])

@@ -14,7 +14,7 @@ TERMS = sorted(["pain", "no_pain", "chest pain", "no_chest pain", "pain free", "
         ("Chest  pain", {"chest pain", "no_chest pain"}),
         ("no_pain", {"no_pain"}),
         ("Cafe\u0301", {"café"}),
-        (".*", set()),
+        (".+", set()),
     ],
 )
 def test_a_ban_covers_a_terms_phrases_and_negated_forms(name, banned):
