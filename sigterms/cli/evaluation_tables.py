@@ -84,7 +84,7 @@ def _differences(entries: list[Entry], other: str) -> None:
         if (gap := entry.get(f"versus_{other}"))
     }
     if cells:
-        show(f"\nThe gap from {other}, on the same bootstrap samples:")
+        show(f"\nThe gap from {other}, on the same bootstrap samples (verdict by ROC area):")
         _by_model(["average precision (95%)", "ROC area (95%)", "verdict"], cells, entries)
 
 

@@ -40,10 +40,7 @@ def conclusions(models: dict[str, Any], saved: str) -> list[str]:
 
 
 def _areas(theirs: dict[str, Any], gap: dict[str, Any]) -> str:
-    def against(name: str, title: str) -> str:
-        said = f"{title} {theirs[name] + gap[name]:.3f} against {theirs[name]:.3f}"
-        if bounds := gap["intervals"].get(name):
-            said += f" (95% interval of the gap {bounds[0]:+.3f} to {bounds[1]:+.3f})"
-        return said
-
-    return f"{against('roc_auc', 'ROC area')}, {against('average_precision', 'average precision')}"
+    said = f"ROC area {theirs['roc_auc'] + gap['roc_auc']:.3f} against {theirs['roc_auc']:.3f}"
+    if bounds := gap["intervals"].get("roc_auc"):
+        said += f" (95% interval of the gap: {bounds[0]:+.3f} to {bounds[1]:+.3f})"
+    return said

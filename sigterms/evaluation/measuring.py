@@ -163,13 +163,16 @@ class Outcomes:
 
 
 def _verdict(gap: dict[str, Any]) -> str:
-    """Better or worse where an area's interval says so, and the other area leans the same way."""
+    """By the ROC area, unless the average precision clearly says the opposite.
+
+    Average precision cannot decide: it rises when ties are broken, even at random, and a score
+    such as LACE is full of ties.
+    """
     bounds = [gap["intervals"].get(name, (0, 0)) for name in AREAS]
-    if any(low > 0 for low, _ in bounds) and all(gap[name] > 0 for name in AREAS):
-        return "better"
-    if any(high < 0 for _, high in bounds) and all(gap[name] < 0 for name in AREAS):
-        return "worse"
-    return "unclear"
+    by_precision, by_area = (int(low > 0) - int(high < 0) for low, high in bounds)
+    if not by_area or by_precision == -by_area:
+        return "unclear"
+    return "better" if by_area > 0 else "worse"
 
 
 def _log_odds(risks: np.ndarray) -> np.ndarray:
