@@ -10,12 +10,13 @@ import regex
 PAIRED = r"[[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}]&&[\p{L}\p{M}\p{Nl}]]"
 TOKEN = regex.compile(
     rf"(?V1)(?P<paired>{PAIRED}+)|[[\p{{L}}\p{{N}}]--{PAIRED}]"
-    rf"[[\p{{L}}\p{{N}}\p{{M}}]--{PAIRED}--[\ufe00-\ufe0f]]*"
+    rf"[[\p{{L}}\p{{N}}\p{{M}}]--{PAIRED}]*"
 )
 
 
 def tokens(text):
     text = regex.sub(r"(?s)\[\*\*.{0,194}?\*\*\]", " ", text)
+    text = regex.sub(r"\p{Default_Ignorable_Code_Point}", "", text)
     found = []
     for stretch in regex.findall(r"[A-Za-z0-9\x80-\U0010ffff]+", text):
         stretch = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", stretch).lower())

@@ -39,13 +39,14 @@ def from_python(texts: Iterable[str], batch_bytes: int = BATCH_BYTES) -> Iterato
         pending.append(text.encode(errors="replace"))
         size += len(pending[-1]) + 1
         if size >= batch_bytes:
-            yield _joined(pending)
+            yield joined(pending)
             pending, size = [], 0
     if pending:
-        yield _joined(pending)
+        yield joined(pending)
 
 
-def _joined(texts: list[bytes]) -> Strings:
+def joined(texts: list[bytes]) -> Strings:
+    """One batch of these texts."""
     offsets = np.zeros(len(texts) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1, out=offsets[1:])
     return Strings(np.frombuffer(b"\n".join([*texts, b""]), np.uint8), offsets)

@@ -1,5 +1,6 @@
 """Tokens in the stretches of a text that are not plain ASCII."""
 
+import re
 import unicodedata
 
 import numpy as np
@@ -12,8 +13,17 @@ _PAIRED_NAMES = ("CJK ", "IDEOGRAPHIC ", "HIRAGANA", "KATAKANA", "THAI CHARACTER
 _kinds = np.zeros(0x110000, np.uint8)
 
 
+INVISIBLE = re.compile(
+    "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f"
+    "\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufff8\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
+    "\U000e0000-\U000e0fff]"
+)
+"""Unicode's default ignorable characters: soft hyphens, zero-width spaces, direction marks."""
+
+
 def normalise(text: str) -> str:
     """NFKC and lower case. Lowering can leave a letter and a mark that compose, hence twice."""
+    text = INVISIBLE.sub("", text)
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).lower())
 
 
@@ -23,7 +33,7 @@ def _kind(char: str) -> int:
         return _PAIRED
     if category in "LN":
         return _WORD
-    if category == "M" and not name.startswith("VARIATION SELECTOR"):
+    if category == "M":
         return _MARK
     if char in ".;:!?。।؟•":
         return _CLAUSE_END

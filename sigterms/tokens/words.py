@@ -8,8 +8,9 @@ further, so an accent costs its own word and not its batch.
 import numpy as np
 
 from sigterms.strings import Strings
-from sigterms.tokens.batches import from_python
+from sigterms.tokens.batches import joined
 from sigterms.tokens.lexicon import FIRST_WORD, GAP, STOP, UNKNOWN, Lexicon
+from sigterms.tokens.markup import without_markup
 from sigterms.tokens.settings import TokenizerSettings
 from sigterms.tokens.spans import PADDING, lines, ranges
 from sigterms.tokens.unicode import split_stretches
@@ -25,11 +26,12 @@ def tokenise(
 
     The named sections that the texts have are added to ``sections``.
     """
+    texts = without_markup(texts)
     if settings.keep_sections or settings.drop_sections:
         from sigterms.tokens.sections import select_sections
 
         selected = [select_sections(text, settings, sections) for text in texts]
-        (texts,) = from_python(selected, batch_bytes=1 << 62)
+        texts = joined([text.encode() for text in selected])
     numbers, bounds = number_words(texts, lexicon, punctuation=settings.in_context)
     others = np.searchsorted(np.flatnonzero(numbers < FIRST_WORD), bounds)
     return numbers, bounds, np.diff(bounds - others).astype(np.int32)

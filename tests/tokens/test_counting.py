@@ -19,7 +19,19 @@ from tests import plain
 
 PIECES = [
     *"abAB12 .,\n-_*[]'\x00é\u0301ß İΣς´≠\u0338ﬁ½²\xa0’Жж漢字かカｶﾞー。กี่한😀\ufe0fकि٣",
-    *["[**", "**]", "no ", "but ", "x" * 15, "y" * 16, "z" * 47, "я" * 24],
+    *[
+        "[**",
+        "**]",
+        "\xad",
+        "\u200b",
+        "\ufeff",
+        "no ",
+        "but ",
+        "x" * 15,
+        "y" * 16,
+        "z" * 47,
+        "я" * 24,
+    ],
 ]
 texts_of_pieces = st.lists(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), min_size=1)
 
