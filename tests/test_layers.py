@@ -16,7 +16,7 @@ ORDER = [
         "engines",
         "models",
     ),
-    *("evaluation", "scoring", "estimators", "resampling", "report"),
+    *("monitoring", "evaluation", "scoring", "estimators", "resampling", "report"),
     *("workflow", "cli", "__main__", "__init__"),
 ]
 

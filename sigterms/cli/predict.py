@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Context, Exit, Option
 
 from sigterms.cli import options as shared
 from sigterms.cli.output import say
@@ -23,6 +23,12 @@ def predict(
     explain: Annotated[
         bool, Option("--explain", help="Add each note's score, and what each term adds to it.")
     ] = False,
+    audit: Annotated[
+        bool, Option("--audit", help="Add each note's status, and the model's id.")
+    ] = False,
+    check: Annotated[
+        bool, Option("--check", help="Exit with 3 if the notes have drifted.")
+    ] = False,
     text: shared.TextColumn = None,
     id: shared.IdColumn = None,
     encoding: shared.Encoding = None,
@@ -32,4 +38,6 @@ def predict(
     """Give each new note its risk, as CSV with the columns id, risk and flag."""
     from sigterms.workflow.predict import predict
 
-    say(run(context, predict, out=out or sys.stdout.buffer).headline())
+    result = run(context, predict, out=out or sys.stdout.buffer)
+    say(result.headline())
+    raise Exit(result.exit_code)

@@ -1,6 +1,8 @@
 """Fitting models to a training set and to its folds, each once, in few passes over the corpus."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from sigterms.models.linear import LinearModel, Spec
 from sigterms.models.logistic import log_losses
 from sigterms.models.registry import ALL_WORDS, fit_model, likely_columns
 from sigterms.models.saved import SavedModel
+from sigterms.monitoring.profile import Profiler
 from sigterms.parallel import ordered_map
 from sigterms.terms.selection import TrainingSet
 from sigterms.tokens.settings import TokenizerSettings
@@ -133,7 +136,7 @@ class Trials:
         }
         if label_rule := info.source.get("label_rule"):
             about["label_rule"] = label_rule
-        return SavedModel(
+        saved = SavedModel(
             name=spec.name,
             positive=positive,
             negative=classes[1 - place] if len(classes) == 2 else f"not {positive}",
@@ -145,6 +148,11 @@ class Trials:
             columns={"text": "text", "id": "id"} | {k: v for k, v in columns.items() if k in ROLES},
             about=about,
         )
+        return replace(saved, profile=self._profiler.profile(saved))
+
+    @cached_property
+    def _profiler(self) -> Profiler:
+        return Profiler(self.training)
 
 
 def _figures(truth: np.ndarray, risks: np.ndarray, threshold: float) -> dict[str, float]:

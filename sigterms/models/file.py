@@ -22,6 +22,16 @@ from sigterms.writing import write_text
 
 FORMAT = 2
 
+_PROFILE_SHAPE = {
+    "signals": [
+        {"kind": ("term", "covariate", "other"), "name": str, "level": str, "notes": int}
+        | dict.fromkeys(("share", "mean_score", "design_effect"), float)
+        | {"other_estimate": Optional(float)}
+    ],
+    "median_length": float,
+    "familiar": {"words": str, "least_share": float},
+    "digests": str,
+}
 _SHAPE: dict[str, Any] = {
     "model": str,
     "positive": str,
@@ -30,7 +40,7 @@ _SHAPE: dict[str, Any] = {
     "about": dict,
     "settings": Optional(dict),
     "tested": Optional(dict),
-    "profile": Optional(dict),
+    "profile": Optional(_PROFILE_SHAPE),
     "columns": {"text": str, "id": str},
     "tokenizer": {
         "phrases": bool,
@@ -142,6 +152,9 @@ def _model(content: dict[str, Any]) -> SavedModel:
     _require(0 <= content["threshold"] <= 1, "its threshold is not from 0 to 1")
     _require(calibration.slope > 0, "its calibration is out of range")
     _require(labels is None or (len(labels) == 2 and all(map(np.isscalar, labels))), "its labels")
+    for signal in (content.get("profile") or {}).get("signals", ()):
+        in_range = 0 <= signal["share"] <= 1 and min(signal["notes"], signal["design_effect"]) >= 1
+        _require(in_range, "its profile is out of range")
     return SavedModel(
         name=content["model"],
         positive=content["positive"],

@@ -8,15 +8,13 @@ import numpy as np
 from sigterms.errors import SigtermsError
 from sigterms.features.base import Inputs
 from sigterms.features.covariates import Categories, Column
+from sigterms.models.status import STATUSES, status_codes
 from sigterms.parallel import ordered_map
 from sigterms.reading.columns import find_column, first_column
 from sigterms.reading.labels import level_key
 from sigterms.strings import Strings
 from sigterms.tokens.batches import batches_of
 from sigterms.tokens.counter import TermCounter
-
-NO_TEXT = {"null", "na", "n/a", "nan", "none", "nil", "\\n", "nat"}
-"""What databases and programs write where there is no note."""
 
 
 def read_inputs(
@@ -27,23 +25,14 @@ def read_inputs(
     return Inputs(*counter.count(batches_of(texts)), frame_covariates(notes, covariates))
 
 
-def statuses(notes: Any, counter: TermCounter, text: str) -> np.ndarray:
-    """``empty`` for each text that says nothing, and ``ok`` for the others."""
+def statuses(notes: Any, counter: TermCounter, text: str, least_share: float = 0) -> np.ndarray:
+    """For each text, one of ``STATUSES``."""
 
     def check(texts: Strings) -> np.ndarray:
-        return is_empty(texts, counter.count_batch(texts)[1])
+        return status_codes(texts, *counter.count_with_familiar(texts)[1:], least_share)
 
     parts = ordered_map(check, batches_of(texts_of(notes, text)))
-    return np.where(np.concatenate([np.zeros(0, bool), *parts]), "empty", "ok")
-
-
-def is_empty(texts: Strings, lengths: np.ndarray) -> np.ndarray:
-    """Which texts of a batch have no words, or nothing but a mark such as ``NULL``."""
-    empty, short = lengths == 0, np.flatnonzero((lengths > 0) & (lengths <= 2))
-    empty[short] = [
-        text.strip().strip("\"'<>()[]#.").lower() in NO_TEXT for text in texts.take(short)
-    ]
-    return empty
+    return np.array(STATUSES)[np.concatenate([np.zeros(0, int), *parts])]
 
 
 def texts_of(notes: Any, text: str, covariates: Any = ()) -> Any:

@@ -58,7 +58,13 @@ class SavedModel:
 
     @cached_property
     def counter(self) -> TermCounter:
-        return TermCounter(self.terms, self.tokenizer)
+        familiar = self.profile["familiar"]["words"].split() if self.profile else []
+        return TermCounter(self.terms, self.tokenizer, familiar)
+
+    @property
+    def least_familiar_share(self) -> float:
+        """Below this share of familiar words, a note is unfamiliar."""
+        return self.profile["familiar"]["least_share"] if self.profile else 0.0
 
     @cached_property
     def covariates(self) -> dict[str, bool]:
@@ -85,7 +91,7 @@ class SavedModel:
 
     def status(self, texts: Any) -> np.ndarray:
         """For each text ``ok``, or why its risk says nothing about it."""
-        return statuses(texts, self.counter, self.columns["text"])
+        return statuses(texts, self.counter, self.columns["text"], self.least_familiar_share)
 
     def log_odds(self, inputs: Inputs) -> np.ndarray:
         return self.calibration.log_odds(self.linear.scores(inputs))

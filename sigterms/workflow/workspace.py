@@ -2,7 +2,6 @@
 
 import logging
 import os
-import tempfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -121,14 +120,12 @@ class Workspace:
         return model
 
     def _last_model(self) -> "SavedModel":
-        from sigterms.models.file import load_model
+        from sigterms.models.file import load_model, parse_model
 
         if self.folder.on_disk:
             model, what = load_model(self.folder.model), str(self.folder.model)
         elif text := self.folder.model_text():
-            with tempfile.TemporaryDirectory() as place:
-                Path(place, "model.json").write_text(text, "utf-8")
-                model, what = load_model(place), "The model"
+            model, what = parse_model(text, "The model"), "The model"
         else:
             raise SigtermsError("There is no model yet. sigterms evaluate makes one.")
         if self.folder.current().get("fingerprint") not in (None, model.about.get("fingerprint")):
