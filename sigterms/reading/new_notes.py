@@ -128,13 +128,3 @@ def _as_trained(table: Table, choice: ColumnChoice, trained_on: Mapping[str, str
     if choice.no_group:
         found.pop("group", None)
     return replace(choice, **{role: found[role] for role in found.keys() - choice.named().keys()})
-
-
-def read_new_notes(
-    source: Any,
-    choice: ColumnChoice,
-    notify: Callable[[str], None] = lambda notice: None,
-    trained_on: Mapping[str, str] | None = None,
-) -> Iterator[tuple[pa.StringArray, pa.StringArray]]:
-    """Batches of ids and texts alone."""
-    return ((batch.ids, batch.texts) for batch in NewNotes(source, choice, notify, trained_on))

@@ -1,6 +1,7 @@
 """Giving new notes their risks."""
 
 import io
+import re
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -21,7 +22,7 @@ from sigterms.workflow.options import File, Names, each_given
 from sigterms.workflow.results import Result
 from sigterms.workflow.sources import Query, Source, resolve
 from sigterms.workflow.workspace import Workspace
-from sigterms.writing import whole_file
+from sigterms.writing import FORMULA_STARTS, whole_file
 
 DRIFTED = 3
 
@@ -46,11 +47,14 @@ class PredictResult(Result):
         if not isinstance(self.written, Path):
             self.written.seek(0)
         types = {"id": "string", "risk": "double", "flag": "int64", "model_id": "string"}
-        return csv.read_csv(
+        frame = csv.read_csv(
             self.written,
             parse_options=csv.ParseOptions(newlines_in_values=True),
             convert_options=csv.ConvertOptions(column_types=types),
         ).to_pandas()
+        # The apostrophe that guards a spreadsheet is no part of an id.
+        guard = f"^'([{re.escape(''.join(FORMULA_STARTS))}])"
+        return frame.assign(id=frame["id"].str.replace(guard, r"\1", regex=True))
 
 
 def predict(

@@ -28,8 +28,11 @@ def test_the_index_gives_the_same_terms(sample, cli):
 def test_the_model_gives_the_same_risks(sample, cli):
     texts = cli("predict", sample / "new.csv").stdout, (sample / "risks.csv").read_text()
     for ours, row in zip(*(csv.DictReader(io.StringIO(text)) for text in texts), strict=True):
-        assert (ours["id"], ours["flag"]) == (row["id"], row["flag"])
-        assert float(ours["risk"]) == pytest.approx(float(row["risk"]))
+        if row["id"] == "c":  # It has no words.
+            assert ours == {"id": "c", "risk": "", "flag": ""}
+        else:
+            assert (ours["id"], ours["flag"]) == (row["id"], row["flag"])
+            assert float(ours["risk"]) == pytest.approx(float(row["risk"]))
 
 
 def test_the_results_and_facts_are_still_used(sample, cli):
