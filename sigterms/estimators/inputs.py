@@ -32,7 +32,10 @@ def _classes_of(labels: Any) -> tuple[np.ndarray, np.ndarray]:
         raise SigtermsError("This requires y to be passed, but the target y is None. Give labels.")
     labels = _column(labels, "labels")
     places, found = pd.factorize(labels, sort=True, use_na_sentinel=False)
-    if any(isinstance(label, Real) and label == label and label % 1 != 0 for label in found):
+    if any(
+        isinstance(label, Real) and label == label and not float(label).is_integer()
+        for label in found
+    ):
         raise SigtermsError(
             "Unknown label type: continuous. Give a class for each text, such as y > a cut-off."
         )
