@@ -20,7 +20,7 @@ from sigterms.models.saved import SavedModel
 from sigterms.report.charts.chart import key_of
 from sigterms.report.charts.svg import drawing, swatch
 from sigterms.report.figures import PHONE, Figure, period_figures, risk_figures, words_of
-from sigterms.report.numbers.card import Card
+from sigterms.report.numbers.card import Card, patterns_of, reading_obstacle
 from sigterms.report.numbers.curves import FEWEST_NOTES, can_pool, operating_points
 from sigterms.report.numbers.findings import Findings
 from sigterms.report.numbers.record import evaluate_options, index_options
@@ -99,6 +99,8 @@ def _render(template: str, words: Words, figures: dict[str, Figure], **content: 
         "drawing": drawing,
         "swatch": swatch,
         "key": key_of,
+        "patterns": patterns_of,
+        "reading_obstacle": reading_obstacle,
     }
     templates.globals |= {
         "words": words,

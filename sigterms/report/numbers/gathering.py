@@ -12,6 +12,8 @@ from sigterms.report.numbers.subgroups import PERIOD
 from sigterms.report.numbers.sweeps import curve_scores, sweep
 from sigterms.report.numbers.terms import named_terms, term_cloud
 
+ON_REQUEST = ("points",)
+"""Models that the report shows only if ``evaluate`` ran them."""
 MOST_LEVELS = 12
 """A stored column with more is shown only if ``--by`` names it."""
 
@@ -25,7 +27,7 @@ def gather(
     """``earlier`` holds the result and the model of an ``evaluate`` with these ``settings``."""
     settings = replace(
         settings,
-        models=MODELS,
+        models=tuple(name for name in MODELS if name in settings.names or name not in ON_REQUEST),
         vocab=settings.vocab[:1],
         save=settings.saved,
         by=_subgroup_columns(corpus, settings.by),
