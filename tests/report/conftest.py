@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import random
+import shutil
 from contextlib import redirect_stdout
 from html.parser import HTMLParser
 
@@ -127,6 +128,18 @@ def committee(tmp_path_factory):
     project("index", project.write(project.notes), *dated, *kept)
     rivals = "--baseline", "lace", "--covariates", "length_of_stay,prior_admissions,site"
     project.evaluated = project("evaluate", *rivals, "--vocab", "10", "--keep", "dialysis")
+    project.report()
+    return project
+
+
+@pytest.fixture(scope="session")
+def points(committee, tmp_path_factory):
+    """The same hospital, with a points model of the default size."""
+    project = Project(tmp_path_factory.mktemp("points"))
+    project.notes = committee.notes
+    shutil.copytree(committee.workdir, project.workdir)
+    covariates = "--covariates", "length_of_stay,age"
+    project("evaluate", "--models", "points,logistic", "--save", "points", *covariates)
     project.report()
     return project
 

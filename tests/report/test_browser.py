@@ -11,7 +11,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 BOXES = "nodes => nodes.map(node => node.getBoundingClientRect().toJSON())"
 A4 = 688
 """The width of the paper less its margins, in pixels."""
-PAGES = ["hospital", "awkward", "committee"]
+PAGES = ["hospital", "awkward", "committee", "points"]
 SPILLING = """[...document.querySelectorAll("table, th, td")].filter(node =>
     node.getBoundingClientRect().right > node.parentElement.getBoundingClientRect().right + 1
     || node.scrollWidth > node.clientWidth + 1).map(node => node.textContent.slice(0, 60))"""
@@ -124,6 +124,15 @@ def test_no_names_overlap_on_the_map(browser, request, name, width):
             across = min(a["right"], b["right"]) - max(a["left"], b["left"])
             down = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
             assert min(across, down) < 0.3 * min(a["height"], b["height"])
+
+
+def test_the_points_card_has_one_page_to_itself(browser, points):
+    with opened(browser, points, A4) as page:
+        page.emulate_media(media="print")
+        page.add_style_tag(content="header, footer, section:not(#points) { display: none }")
+        assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) == 1
+        breaks = "node => [getComputedStyle(node).breakBefore, getComputedStyle(node).breakAfter]"
+        assert page.eval_on_selector("#points", breaks) == ["page", "page"]
 
 
 def test_it_reads_without_scripts(browser, hospital):

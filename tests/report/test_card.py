@@ -113,3 +113,21 @@ def test_no_recipe_is_given_that_would_mislead(project, indexing, model, cause):
     page = project.report()
     assert f"cannot be scored by hand: {cause}" in page.text
     assert "Start from" not in page.text
+
+
+def test_the_points_card_gives_the_models_risk_and_flag(points):
+    page, model, frame = points.page, load_model(points.workdir), some_notes(points)
+    totals = dict(re.findall(r"<dt>(-?\d+)</dt> <dd>([\d.]+)%", page.html.replace("−", "-")))
+    least_flagged = int(re.search(r"Flag a total of (\d+) or more", page.text)[1])
+    risks, boxes = model.predict_proba(frame)[:, 1], page.tables["boxes"][:-1]
+    assert 0 < sum(" is " in box for box, _ in boxes) < len(boxes)
+    assert f"Its id is {model.id}. This is the model saved" in page.text
+
+    def is_ticked(box, row):
+        column, _, choice = box.partition(" is ")
+        return fits(choice, row[column]) if choice else occurrences(box, row["text"])
+
+    for (_, row), risk in zip(frame.iterrows(), risks, strict=True):
+        total = sum(int(worth) for box, worth in boxes if is_ticked(box, row))
+        assert float(totals[str(total)]) / 100 == pytest.approx(risk, abs=5e-4)
+        assert (total >= least_flagged) == (risk >= model.threshold)

@@ -35,7 +35,7 @@ def test_the_numbers_are_those_of_evaluate(hospital):
     evaluated, page = hospital.evaluated, hospital.page
     assert hospital.reported["models"] == evaluated["models"]
     assert hospital.reported["saved"].items() <= evaluated["saved"].items()
-    assert len(page.tables["model-table"]) == 8
+    assert len(page.tables["model-table"]) == 9
     for name, terms, *cells in page.tables["model-table"]:
         entry = evaluated["models"][name.split()[0]]
         assert terms == f"{entry['term_count']:,}"
@@ -215,6 +215,7 @@ def test_the_page_is_in_the_order_that_a_committee_asks(committee):
     score, gap = models["baseline"], models["compact"]["versus_baseline"]
     assert f"“lace” flags {score['flagged']:.0%} and catches {score['recall']:.0%}" in answer
     assert f"the model catches {score['recall'] + gap['recall']:.0%}" in answer
+    assert "This is the model saved" in page.text
     assert "notes add to the covariates" in answer
     assert load_model(committee.workdir).id in answer
     assert not re.findall(r"% of (all )?patients", page.text)

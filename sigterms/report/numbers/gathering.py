@@ -67,7 +67,7 @@ def _subgroup_columns(corpus: Corpus, asked: tuple[str, ...]) -> tuple[str, ...]
 def _completed(earlier: Row, evaluation: Evaluation) -> Row:
     """The earlier result, with the models and subgroups that it lacks."""
     settings, models = evaluation.settings, earlier["models"]
-    result = {key: value for key, value in earlier.items() if key != "sweep"}
+    result = {key: value for key, value in earlier.items() if key not in ("sweep", "changed")}
     result["settings"] = settings.as_json()
     result["models"] = {
         name: models.get(name) or evaluation.entry(name, settings.vocab[0])
