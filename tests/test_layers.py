@@ -7,9 +7,9 @@ ORDER = [
     *("errors", "progress", "parallel", "strings", "writing", "workdir", "samplers"),
     *(
         "reading",
+        "tokens",
         "cohort",
         "synthetic",
-        "tokens",
         "corpus",
         "features",
         "terms",

@@ -26,6 +26,23 @@ def cohort(
     outcome: Annotated[
         str, Option(help="hospital, or icu to count only a return that includes an ICU stay.")
     ] = "hospital",
+    as_of: Annotated[
+        float,
+        Option(
+            metavar="HOURS", help="Time of prediction: use notes up to so long after discharge."
+        ),
+    ] = 24,
+    keep_columns: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="Columns of the stays or patients to write too."),
+    ] = None,
+    unlabelled: Annotated[
+        bool,
+        Option("--unlabelled", help="Write stays for predict: no label, and no follow-up needed."),
+    ] = False,
+    since: Annotated[
+        str | None, Option(metavar="DATE", help="Write only stays discharged from this date on.")
+    ] = None,
     stays: Annotated[Path | None, _table("stays")] = None,
     notes: Annotated[Path | None, _table("notes")] = None,
     patients: Annotated[Path | None, _table("patients")] = None,
@@ -35,6 +52,9 @@ def cohort(
     admitted: Annotated[str | None, _column("the time of admission")] = None,
     discharged: Annotated[str | None, _column("the time of discharge")] = None,
     type: Annotated[str | None, _column("the type of admission")] = None,
+    encounter_class: Annotated[
+        str | None, _column("the class: inpatient, clinic and so on")
+    ] = None,
     died: Annotated[str | None, _column("death: a flag, a date or a disposition")] = None,
     sex: Annotated[str | None, _column("the patient's sex")] = None,
     age: Annotated[str | None, _column("the patient's age")] = None,
@@ -42,6 +62,21 @@ def cohort(
     text: Annotated[str | None, _column("the note's text")] = None,
     note_date: Annotated[str | None, _column("the note's date")] = None,
     note_type: Annotated[str | None, _column("the note's type")] = None,
+    note_status: Annotated[
+        str | None, _column("the note's status: signed, deleted and so on")
+    ] = None,
+    note_id: Annotated[str | None, _column("the note's id, where notes are cut into rows")] = None,
+    note_line: Annotated[str | None, _column("the row's number within its note")] = None,
+    meaning: Annotated[
+        list[str] | None,
+        Option(
+            metavar="WORD=MEANING",
+            help="What a code or word means: died, transfer, inpatient, void or other. Repeatable.",
+        ),
+    ] = None,
+    id_case: Annotated[
+        str | None, Option(help="same or different, for ids that differ only by letter case.")
+    ] = None,
     planned: Annotated[
         str | None,
         Option(metavar="A,B", help="Types of admission that are planned. [default: elective ones]"),
@@ -52,7 +87,9 @@ def cohort(
     ] = None,
     data_end: Annotated[
         str | None,
-        Option(metavar="DATE", help="Last day that the export covers. [default: its last date]"),
+        Option(
+            metavar="DATE", help="Last day that the export covers. [default: its last admission]"
+        ),
     ] = None,
     date_order: Annotated[
         str | None, Option(help="dmy or mdy, for dates that could be read either way.")
@@ -65,27 +102,28 @@ def cohort(
     from sigterms.workflow.cohort import cohort
 
     run(context, cohort, _show)
-    say(f"Wrote {out}, which holds note text. Next: sigterms index {out}")
+    following = "predict" if unlabelled else "index"
+    say(f"Wrote {out}, which holds note text. Next: sigterms {following} {out}")
 
 
 def _show(summary: dict[str, Any]) -> None:
+    from sigterms.workflow.cohort import CohortResult
+
+    notes = summary["notes"]
     _show_flow("Stays", summary["total"], summary["excluded"], summary["stays"])
-    _show_flow("Notes", *(summary["notes"][key] for key in ("total", "excluded", "used")))
-    if summary["data_end"]:
+    _show_flow("Notes", notes["total"], notes["excluded"], notes["used"])
+    for fate, types in notes["types"].items():
+        if types:
+            listing = ", ".join(f"{kind} ({count:,})" for kind, count in types.items())
+            show(f"Types of note {fate}: {listing}.")
+    show(f"The time of prediction is {summary['as_of']:g} hours after discharge.")
+    if summary["data_end"] and not summary["unlabelled"]:
         show(f"The data ends on {summary['data_end']}.")
-    where = " with an ICU stay" if summary["outcome"] == "icu" else ""
-    show(
-        f"Readmitted{where} within {summary['days']} days: {summary['readmitted']:,} of "
-        f"{summary['stays']:,} stays ({summary['readmitted'] / summary['stays']:.1%}), "
-        f"in a cohort of {summary['patients']:,} patients."
-    )
+    show(CohortResult(summary).headline())
 
 
 def _show_flow(title: str, total: int, excluded: dict[str, int], kept: int) -> None:
-    rows = [
-        ("read", total),
-        *((f"left out: {why}", n) for why, n in excluded.items()),
-        ("kept", kept),
-    ]
+    left_out = [(f"left out: {why}", count) for why, count in excluded.items() if count]
+    rows = [("read", total), *left_out, ("kept", kept)]
     show_table([title, "Count"], [(what, f"{count:,}") for what, count in rows])
     show()

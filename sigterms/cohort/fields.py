@@ -1,6 +1,5 @@
-"""A table's columns, read as ids, dates and categories."""
+"""A table's columns, read as ids and times."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -12,9 +11,10 @@ from sigterms.errors import SigtermsError
 from sigterms.reading import identifiers
 from sigterms.reading.arrays import distinct, to_arrow, to_numpy
 from sigterms.reading.dates import order_shown, read_dates
-from sigterms.reading.labels import label_key
 
-DAY = np.timedelta64(86_400, "s")
+SECOND = np.timedelta64(1, "s")
+HOUR = 3600 * SECOND
+DAY = 24 * HOUR
 
 
 @dataclass(frozen=True)
@@ -23,49 +23,84 @@ class Fields:
 
     values: dict[str, pa.Array]
     where: Callable[[int], str]
+    date_order: str | None
 
-    def ids(self, name: str) -> pa.Array:
-        ids = identifiers.tidy_ids(self.values[name])
-        self.refuse_blanks(identifiers.is_missing(ids), name)
-        identifiers.check_not_rounded(ids, name, self.where)
-        return ids
+    def __len__(self) -> int:
+        return len(next(iter(self.values.values())))
 
-    def dates(self, names: Sequence[str], order: str | None) -> list[np.ndarray]:
+    def take(self, records: np.ndarray) -> "Fields":
+        values = {name: column.take(to_arrow(records)) for name, column in self.values.items()}
+        return Fields(values, lambda record: self.where(int(records[record])), self.date_order)
+
+    def dates(self, names: Sequence[str]) -> list[np.ndarray]:
         """One column that shows whether the day comes first settles it for those that do not."""
-        shown = [order or order_shown(self.values[name]) for name in names]
+        shown = [self.date_order or order_shown(self.values[name]) for name in names]
         shared = next(filter(None, shown), None) if len(set(shown) - {None}) == 1 else None
         return [
-            read_dates(self.values[name], name, order if own else shared, self.where)
+            read_dates(self.values[name], name, self.date_order if own else shared, self.where)
             for name, own in zip(names, shown, strict=True)
         ]
 
+    def refuse(self, faulty: np.ndarray, name: str, fault: str) -> None:
+        if faulty.any():
+            raise SigtermsError(f"{self.where(int(faulty.argmax()))}: {name!r} {fault}")
+
     def refuse_blanks(self, blank: np.ndarray, name: str) -> None:
-        if blank.any():
-            where = self.where(int(blank.argmax()))
-            raise SigtermsError(
-                f"{where}: {name!r} is empty or unknown. Fill it in, or remove the row."
+        self.refuse(blank, name, "is empty or unknown. Fill it in, or remove the row.")
+
+
+class Ids:
+    """A column of ids, whatever their padding. ``numbers`` count them in order of appearance, and
+    ``spelled`` gives each record's id as it was first written. ``case`` is ``--id-case``."""
+
+    def __init__(self, fields: Fields, name: str, case: str | None) -> None:
+        self._case = case
+        ids = identifiers.tidy_ids(fields.values[name])
+        fields.refuse_blanks(identifiers.is_missing(ids), name)
+        identifiers.check_not_rounded(ids, name, fields.where)
+        self._known, self.numbers = distinct(self._keys(ids))
+        self.first_records = np.unique(self.numbers, return_index=True)[1]
+        self.spelled = ids.take(to_arrow(self.first_records[self.numbers]))
+        self._lowered = pc.utf8_lower(self._known)
+        first_alike = places_in(self._lowered, self._lowered)
+        self._refuse_case(fields, name, first_alike[self.numbers] != self.numbers)
+
+    def find(self, fields: Fields, name: str) -> np.ndarray:
+        """The number of each id in another table's column, or -1."""
+        keys = self._keys(fields.values[name])
+        numbers = places_in(keys, self._known)
+        alike = places_in(pc.utf8_lower(keys), self._lowered)
+        self._refuse_case(fields, name, (numbers < 0) & (alike >= 0))
+        return numbers
+
+    def _keys(self, ids: pa.Array) -> pa.Array:
+        if pc.any(pc.match_substring(ids, "/")).as_py():  # FHIR refers to 7 as Patient/7.
+            ids = pc.replace_substring_regex(ids, "^(Patient|Encounter)/", "")
+        keys = identifiers.id_keys(ids)
+        return pc.utf8_lower(keys) if self._case == "same" else keys
+
+    def _refuse_case(self, fields: Fields, name: str, differs: np.ndarray) -> None:
+        if not self._case:
+            fields.refuse(
+                differs,
+                name,
+                "differs from another id only by letter case. A spreadsheet may have changed it, "
+                "but some systems tell ids apart so. Give --id-case same or --id-case different.",
             )
 
 
-def fits(values: pa.Array, pattern: str) -> np.ndarray:
-    """Which values of a column of categories match the pattern, in any letter case or spacing."""
-    found, places = distinct(values)
-    fitting = [bool(re.fullmatch(pattern, label_key(value))) for value in found.to_pylist()]
-    return np.array(fitting, bool)[places]
-
-
-def any_of(categories: Sequence[str]) -> str:
-    return "|".join(re.escape(label_key(category)) for category in categories)
-
-
-def places_in(ids: pa.Array, known: pa.Array) -> np.ndarray:
-    """Where each id is among the known ones, or -1."""
-    places = pc.index_in(identifiers.tidy_ids(ids), value_set=known)
+def places_in(values: pa.Array, known: pa.Array) -> np.ndarray:
+    """Where each value first is among the known ones, or -1."""
+    places = pc.index_in(values, value_set=known)
     return to_numpy(pc.coalesce(places, to_arrow(np.array([-1], np.int32))[0]))
 
 
 def day_of(times: np.ndarray) -> np.ndarray:
     return times.astype("datetime64[D]").astype("datetime64[s]")
+
+
+def end_of_day(times: np.ndarray) -> np.ndarray:
+    return day_of(times) + DAY - SECOND
 
 
 def is_dates_alone(times: np.ndarray) -> bool:
@@ -74,4 +109,4 @@ def is_dates_alone(times: np.ndarray) -> bool:
 
 def latest_meant(times: np.ndarray) -> np.ndarray:
     """The last second that each time could mean: a date alone covers its whole day."""
-    return np.where(times == day_of(times), times + DAY - np.timedelta64(1, "s"), times)
+    return np.where(times == day_of(times), end_of_day(times), times)

@@ -1,6 +1,7 @@
-"""Choosing each stay's notes from a table that may be far larger than memory."""
+"""Reading the notes of the wanted types: whole, in plain text, and with when each existed."""
 
-from collections.abc import Iterator
+import re
+from collections import Counter
 from dataclasses import dataclass
 from io import BufferedRandom
 
@@ -8,189 +9,294 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sigterms.cohort import meanings
 from sigterms.cohort.export import Export
-from sigterms.cohort.fields import DAY, Fields, any_of, day_of, fits, latest_meant, places_in
-from sigterms.cohort.outcome import Outcomes
-from sigterms.cohort.settings import CohortSettings
+from sigterms.cohort.fields import Fields, places_in
+from sigterms.cohort.meanings import BLANK, UNCLEAR, any_of, fits
+from sigterms.cohort.spool import Spooled, append
 from sigterms.cohort.stays import Stays
 from sigterms.errors import SigtermsError
 from sigterms.progress import Progress
-from sigterms.reading.arrays import is_empty, to_arrow, to_numpy, whole
-from sigterms.reading.columns import first_column
+from sigterms.reading.arrays import distinct, matches, strings, to_arrow, to_numpy, whole
+from sigterms.reading.columns import first_column, name_key
 from sigterms.reading.dates import NAT
-from sigterms.reading.identifiers import tidy_ids
-from sigterms.reading.labels import YES
+from sigterms.reading.identifiers import id_keys, is_missing, tidy_ids
+from sigterms.reading.numerals import read_numbers
 from sigterms.strings import Strings
+from sigterms.tokens.markup import without_markup
 
-BATCH_BYTES = 4 << 20
+_DISCHARGE = "(e ?)?discharge|dischg?|d ?c"
 _SUMMARY = (
-    r"ds|ad|addendum|discharge|.*discharge.?(summary|summaries|note|letter|report|addendum).*"
+    "ds|ad|18842 5|addend(um|a)( note| report)?|discharge|"
+    rf"(.* )?({_DISCHARGE}) ?(summ?(ary|aries)?|note|letter|report|addendum)\b.*|"
+    ".*summary (of|at|on) discharge"
 )
-_ADDENDUM = r"ad|.*addendum.*"
-_ERROR = f"{YES}|y|t"
-
-
-class Tally:
-    """Counts each record under the first rule that leaves it out."""
-
-    def __init__(self) -> None:
-        self.counts: dict[str, int] = {}
-
-    def apply(self, rules: dict[str, np.ndarray], kept: np.ndarray) -> np.ndarray:
-        for reason, broken in rules.items():
-            self.counts[reason] = self.counts.get(reason, 0) + int((kept & broken).sum())
-            kept = kept & ~broken
-        return kept
+_ADDENDUM = "ad|.*addend(um|a).*"
+_NO_TEXT = r"[\s\pZ]*(\.|null|\\n)?[\s\pZ]*"
+_CLOCK_ALONE = r"\s*(\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?|\.)?\s*"
+_PARTS = "part segment chunk seq sequence seq_num seq_no sequence_number"
+MOST_TYPES = 50
 
 
 @dataclass(frozen=True)
-class ChosenNotes:
-    """Notes by stay and in order within each: where in the spool each starts, and its length."""
+class Notes:
+    """One entry for each note of a wanted type, by stay, and within a stay in reading order.
 
-    spool: BufferedRandom
+    ``stays`` holds the place of each note's stay, or -1. ``existed`` is the latest of its dates,
+    and is None if the table has none. ``faults`` are reasons to leave notes out, in order.
+    """
+
+    texts: Spooled
     stays: np.ndarray
-    starts: np.ndarray
-    lengths: np.ndarray
-    late_stays: np.ndarray
-    total: int
-    excluded: dict[str, int]
-
-    def joined(self) -> Iterator[tuple[np.ndarray, pa.Array]]:
-        """Batches of stays, with the notes of each as one text."""
-        firsts = np.flatnonzero(np.diff(self.stays, prepend=-1))
-        bounds = np.append(firsts, len(self.stays))
-        batch = (np.cumsum(self.lengths) - self.lengths)[firsts] // BATCH_BYTES
-        for members in np.split(np.arange(len(firsts)), np.flatnonzero(np.diff(batch)) + 1):
-            first, end = bounds[members[0]], bounds[members[-1] + 1]
-            yield self.stays[firsts[members]], self._read(first, end, firsts[members] - first)
-
-    def _read(self, first: int, end: int, openers: np.ndarray) -> pa.Array:
-        """Some notes, with two line feeds before each that does not open a text."""
-        lengths = self.lengths[first:end]
-        gaps = np.full(len(lengths), 2)
-        gaps[openers] = 0
-        ends = np.cumsum(gaps + lengths)
-        data = np.frombuffer(pa.allocate_buffer(ends[-1]), np.uint8)
-        data.fill(ord("\n"))
-        for start, length, stop in zip(self.starts[first:end], lengths, ends, strict=True):
-            self.spool.seek(start)
-            self.spool.readinto(data[stop - length : stop].data)
-        return Strings(data, np.append((ends - lengths)[openers], ends[-1])).to_arrow()
+    existed: np.ndarray | None
+    faults: dict[str, np.ndarray]
+    types: dict[str, dict[str, int]]
+    of_other_types: int
 
 
 class NoteTable:
     """Finds its columns at once, so that a missing one is refused before anything long is read."""
 
-    def __init__(self, export: Export, settings: CohortSettings, notices: list[str]) -> None:
-        self._table = table = export.notes
+    def __init__(self, export: Export) -> None:
         self._export = export
-        self._settings = settings
-        self._stay, self._text = export.column(table, "id"), export.column(table, "text")
+        self._table = table = export.notes
+        named_types = export.settings.note_types
+        every_type = [kind.lower() for kind in named_types] == ["all"]
+        self._wanted = ".*" if every_type else any_of(named_types) or _SUMMARY
+        by_type = export.is_mimic3 or (bool(named_types) and not every_type)
+        self._type = _first(export.columns(table, "note-type", by_type))
+        self._stay, self._text = export.link(table, "id"), export.column(table, "text")
+        stays_patient = first_column(table.names, [export.key("group")])
+        self._patient = stays_patient or _first(export.present(table, "group"))
+        self._shares_patient_column = bool(stays_patient)
         self._dates = export.columns(table, "note-date")
-        every_type = [kind.lower() for kind in settings.note_types] == ["all"]
-        by_type = export.is_mimic3 or (bool(settings.note_types) and not every_type)
-        types = export.columns(table, "note-type", by_type)[:1]
-        self._types = [] if every_type else types
-        self._error = first_column(table.names, ["iserror"])
-        self._kinds = list(filter(None, [*types, first_column(table.names, ["description"])]))
-        self._sequence = first_column(table.names, ["note_seq"])
-        self._row_id = first_column(table.names, ["row_id"])
-        if not self._dates:
-            notices.append(
-                f"{table.path} has no dates, so a note written after the next admission cannot "
-                "be left out. See --note-date."
+        self._statuses = export.columns(table, "note-status")
+        self._id = _first(export.columns(table, "note-id"))
+        self._line = _first(export.columns(table, "note-line"))
+        if self._id and not self._line and not export.is_mimic:
+            self._line = first_column(table.names, _PARTS.split())
+        self._description, self._sequence, self._row = (
+            first_column(table.names, [name]) for name in ("description", "note_seq", "row_id")
+        )
+        if export.is_mimic3 and not self._statuses:
+            export.notices.append(
+                f"{table.name} has no column ISERROR, so notes in error are kept."
             )
-        if export.is_mimic3 and not self._error:
-            notices.append(f"{table.path} has no column ISERROR, so notes in error are kept.")
 
-    def choose(
-        self,
-        stays: Stays,
-        outcomes: Outcomes,
-        fit: np.ndarray,
-        spool: BufferedRandom,
-        progress: Progress,
-    ) -> ChosenNotes:
+    def read(self, stays: Stays, spool: BufferedRandom, progress: Progress) -> Notes:
         """Copy the texts that may be needed to the spool, and settle the rest from their fields."""
-        tally = Tally()
-        total, records, lengths, values = self._spool(stays, tally, spool, progress)
-        fields = Fields(values, lambda note: self._table.where(int(records[note])))
-        places = places_in(values[self._stay], stays.ids)
-        dates = fields.dates(self._dates, self._settings.date_order)
-        dated = np.fmax.reduce([np.full(len(records), NAT), *dates])
-        # A date alone on the day of the next admission may be after it, unless it is also the
-        # day of discharge, which is when such notes are due.
-        since_discharge = dated >= day_of(stays.discharged[places]) + DAY
-        late = (
-            np.where(since_discharge, latest_meant(dated), dated) >= outcomes.next_admission[places]
-        )
-        rules = {"of no known stay": places < 0, "of a stay that is left out": ~fit[places]}
-        kept = tally.apply(rules, np.ones(len(places), bool))
-        late &= kept
-        kept = tally.apply({"dated after the next admission began": late}, kept)
+        fields, texts, dropped = self._spool(spool, progress)
+        if not len(fields):
+            raise self._nothing_wanted(dropped)
+        places = stays.ids.find(fields, self._stay)
+        self._export.check_linked(self._table, self._stay, places)
+        dated = [n for n in self._dates if not matches(fields.values[n], _CLOCK_ALONE).all()]
+        dates = [times for times in fields.dates(dated) if not np.isnat(times).all()]
+        existed = self._existed(fields, dates)
+        void, elsewhere = self._void(fields), self._of_another_patient(fields, stays, places)
 
-        addendum = np.zeros(len(places), bool)
-        for name in self._kinds:
-            addendum |= fits(values[name], _ADDENDUM)
-        sequence, row_id = (
-            _ranks(values[name]) if name else np.zeros(len(places))
-            for name in (self._sequence, self._row_id)
+        # A note's first row stands for it, and what any of its rows says holds for all of it.
+        rows, notes = self._in_lines(fields, existed)
+        starts = np.flatnonzero(np.diff(notes, prepend=-1))
+        firsts = rows[starts]
+        void, elsewhere = (np.logical_or.reduceat(mask[rows], starts) for mask in (void, elsewhere))
+        existed = np.fmax.reduceat(existed[rows], starts)
+        if self._line:
+            texts = _whole_notes(texts.take(rows), notes)
+        fields, places = fields.take(firsts), places[firsts]
+
+        wanted = self._is_wanted(fields.values[self._type]) if self._type else np.ones_like(void)
+        kept: Counter[str] = Counter()
+        if self._type:
+            kept = _count(fields.values[self._type].filter(to_arrow(wanted)))
+            dropped += _count(fields.values[self._type].filter(to_arrow(~wanted)))
+        if not wanted.any():
+            raise self._nothing_wanted(dropped)
+        of_encounter = places_in(
+            id_keys(fields.values[self._stay]), id_keys(stays.other_encounters)
         )
-        first_dated = dates[0] if dates else dated
-        order = np.lexsort([row_id, first_dated, sequence, addendum, places])
-        order = order[kept[order]]
-        starts = np.cumsum(lengths) - lengths
-        return ChosenNotes(
-            spool, places[order], starts[order], lengths[order], places[late], total, tally.counts
+        faults = {
+            "marked as an error": void,
+            "empty": texts.lengths == 0,
+            "of an encounter that is no admission": (places < 0) & (of_encounter >= 0),
+            "of no known stay": places < 0,
+            "of another patient than the stay's": elsewhere,
+        }
+        order = self._reading_order(fields, places, dates[0][firsts] if dates else existed)
+        order = order[wanted[order]]
+        return Notes(
+            texts=texts.take(order),
+            stays=places[order],
+            existed=existed[order] if dates else None,
+            faults={reason: mask[order] for reason, mask in faults.items()},
+            types={"kept": _commonest(kept), "dropped": _commonest(dropped)},
+            of_other_types=dropped.total(),
         )
 
     def _spool(
-        self, stays: Stays, tally: Tally, spool: BufferedRandom, progress: Progress
-    ) -> tuple[int, np.ndarray, np.ndarray, dict[str, pa.Array]]:
-        wanted = [self._stay, *self._dates, *self._kinds, self._sequence, self._row_id]
-        parts: dict[str, list[pa.Array]] = {name: [] for name in wanted if name}
+        self, spool: BufferedRandom, progress: Progress
+    ) -> tuple[Fields, Spooled, Counter[str]]:
+        """The fields and texts of the rows that may be wanted, and the other notes by type."""
+        names = [self._stay, self._patient, self._type, self._id, self._line, *self._dates]
+        names += [*self._statuses, self._description, self._sequence, self._row]
+        parts: dict[str, list[pa.Array]] = {name: [] for name in names if name}
         records, lengths, total = [], [], 0
-        names = [*parts, self._text, *filter(None, [self._error])]
-        for batch in self._table.batches(names, progress):
-            kept = self._of_use(batch, tally)
-            records.append(total + np.flatnonzero(kept))
+        dropped: dict[str, Counter[str]] = {"0": Counter(), "1": Counter()}
+        for batch in self._table.batches([*parts, self._text], progress):
+            wanted = np.ones(len(batch), bool)
+            if self._type:
+                wanted = self._is_wanted(batch[self._type])
+                if self._line:  # A later line may leave the type to the first.
+                    wanted |= fits(batch[self._type], BLANK)
+                # A note counts once, by its first line, whether lines start at 0 or at 1.
+                for first, counts in dropped.items():
+                    is_first = fits(batch[self._line], first) if self._line else first == "1"
+                    counts += _count(batch[self._type].filter(to_arrow(~wanted & is_first)))
+            records.append(total + np.flatnonzero(wanted))
             total += len(batch)
-            batch = batch if kept.all() else batch.filter(to_arrow(kept))
-            texts = Strings.from_arrow(batch[self._text])
-            spool.write(texts.data.data)
-            lengths.append(np.diff(texts.offsets))
+            batch = batch if wanted.all() else batch.filter(to_arrow(wanted))
+            texts = batch[self._text]
+            lengths.append(append(spool, texts if self._line else _plain(texts)))
             for name, part in parts.items():
                 part.append(batch[name])
         if not total:
             raise SigtermsError(
-                f"{self._table.path} has a header but no notes. Export it again, or name another "
+                f"{self._table.name} has a header but no notes. Export it again, or name another "
                 "table with --notes FILE. MIMIC's open demo has none: use the full download."
             )
         values = {name: whole(pa.chunked_array(part)) for name, part in parts.items()}
-        self._check_some_are_left(tally, total, values[self._stay], stays)
-        return total, np.concatenate(records), np.concatenate(lengths), values
+        rows = np.concatenate(records)
+        date_order = self._export.settings.date_order
+        fields = Fields(values, lambda row: self._table.where(int(rows[row])), date_order)
+        return (
+            fields,
+            Spooled.written(spool, 0, np.concatenate(lengths)),
+            dropped["0"] | dropped["1"],
+        )
 
-    def _of_use(self, batch: pa.RecordBatch, tally: Tally) -> np.ndarray:
-        none = np.zeros(len(batch), bool)
-        pattern = any_of(self._settings.note_types) or _SUMMARY
-        rules = {
-            "of another type": ~fits(batch[self._types[0]], pattern) if self._types else none,
-            "marked as an error": fits(batch[self._error], _ERROR) if self._error else none,
-        }
-        kept = tally.apply(rules, ~none)
-        empty = none.copy()
-        empty[kept] = is_empty(pc.utf8_ltrim_whitespace(batch[self._text].filter(to_arrow(kept))))
-        return tally.apply({"empty": empty}, kept)
+    def _is_wanted(self, types: pa.Array) -> np.ndarray:
+        return fits(types, self._wanted)
 
-    def _check_some_are_left(self, tally: Tally, total: int, ids: pa.Array, stays: Stays) -> None:
-        if tally.counts["of another type"] == total:
-            sought = ", ".join(self._settings.note_types) or "a discharge summary"
-            raise SigtermsError(
-                f"No {self._types[0]!r} in {self._table.path} is {sought}. Name the types to "
-                "keep with --note-types, or give --note-types all."
+    def _nothing_wanted(self, dropped: Counter[str]) -> SigtermsError:
+        sought = ", ".join(self._export.settings.note_types) or "a discharge summary"
+        return SigtermsError(
+            f"No {self._type!r} in {self._table.name} is {sought}. It holds: "
+            f"{', '.join(_commonest(dropped))}. Name the types to keep with --note-types, or give "
+            "--note-types all."
+        )
+
+    def _existed(self, fields: Fields, dates: list[np.ndarray]) -> np.ndarray:
+        existed = np.fmax.reduce([np.full(len(fields), NAT), *dates])
+        if not dates:
+            self._export.notices.append(
+                f"{self._table.name} has no dates, so a note written after the time of prediction "
+                "cannot be left out, and may give the outcome away. See --note-date."
             )
-        if len(ids):
-            self._export.check_linked(self._table, self._stay, places_in(ids, stays.ids))
+        # In MIMIC-IV, charttime is only the day of discharge.
+        if list(map(name_key, self._dates)) == ["charttime", "storetime"] and len(dates) == 2:
+            existed[np.isnat(dates[1])] = NAT
+        return existed
+
+    def _void(self, fields: Fields) -> np.ndarray:
+        void = np.zeros(len(fields), bool)
+        for name in self._statuses:
+            is_flag = re.search("error|delet|void|retract", name.lower())
+            vocabulary = meanings.flag("void") + meanings.STATUS if is_flag else meanings.STATUS
+            column = self._export.meanings.read(fields, name, vocabulary)
+            column.refuse(column.mean(UNCLEAR), "which notes were withdrawn", "void or other")
+            void |= column.mean("void")
+        return void
+
+    def _of_another_patient(self, fields: Fields, stays: Stays, places: np.ndarray) -> np.ndarray:
+        if not self._patient:
+            return np.zeros(len(fields), bool)
+        patients = stays.patients.find(fields, self._patient)
+        if not self._shares_patient_column and (patients[places >= 0] >= 0).mean() < 0.5:
+            return np.zeros(len(fields), bool)  # Another kind of id, such as a record number.
+        stated = ~is_missing(tidy_ids(fields.values[self._patient]))
+        return stated & (patients != stays.patients.numbers[places])
+
+    def _in_lines(self, fields: Fields, existed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows note by note and line by line, and the number of the note that each is of."""
+        rows = np.arange(len(fields))
+        if not self._id and not self._line:
+            return rows, rows
+        values = fields.values
+        has_id = ~is_missing(tidy_ids(values[self._id])) if self._id else np.zeros(len(rows), bool)
+        # Lines with no note id belong together if their stay, type and date are the same.
+        keys = [_numbered(values[self._stay]), np.where(has_id, 0, existed.view(np.int64))]
+        keys += [np.where(has_id, _numbered(values[self._id]), -1)] if self._id else []
+        keys += [np.where(has_id, 0, distinct(values[self._type])[1])] if self._type else []
+        lines = np.where(has_id, 0, rows)
+        if self._line:
+            lines = np.asarray(
+                read_numbers(values[self._line], self._line, fields.where, required=True)
+            )
+        order = np.lexsort([lines, *keys])
+        same_note = np.all([np.diff(key[order]) == 0 for key in keys], axis=0)
+        repeats = np.isin(rows, order[1:][same_note & (np.diff(lines[order]) == 0)])
+        if not self._line:
+            remedy = "If notes are cut into rows, name the column that orders them with --note-line"
+            fault = f"is repeated. {remedy}. Otherwise keep one row of each note, or see --note-id."
+            fields.refuse(repeats, str(self._id), fault)
+            return rows, rows
+        unnumbered = np.isin(rows, order[1:][same_note]) & np.isnan(lines)  # These sort last.
+        fields.refuse_blanks(unnumbered, self._line)
+        remedy = "Name the column that tells notes apart with --note-id, or remove the repeats."
+        fields.refuse(repeats, self._line, f"comes twice in one note. {remedy}")
+        return order, np.append(0, np.cumsum(~same_note))
+
+    def _reading_order(self, fields: Fields, places: np.ndarray, dated: np.ndarray) -> np.ndarray:
+        """By stay: the summary, and then its addenda by their number or date."""
+        addendum = np.zeros(len(places), bool)
+        for name in filter(None, [self._type, self._description]):
+            addendum |= fits(fields.values[name], _ADDENDUM)
+        note, row, sequence = (
+            _ranks(fields.values[name]) if name else np.zeros(len(places))
+            for name in (self._id, self._row, self._sequence)
+        )
+        return np.lexsort([note, row, dated, sequence, addendum, places])
+
+
+def _whole_notes(lines: Spooled, notes: np.ndarray) -> Spooled:
+    """Join each note's lines, with nothing between. Only then can its markup be read."""
+    start = lines.file.seek(0, 2)
+    lengths = [append(lines.file, _plain(texts)) for _, texts in lines.joined(notes, 0)]
+    return Spooled.written(lines.file, start, np.concatenate(lengths))
+
+
+def _plain(texts: pa.Array) -> pa.Array:
+    """Texts without markup. One that holds nothing, or only a mark for that, becomes empty."""
+    texts = texts.cast(pa.string())
+    nothing, line_feed = strings(["", "\n"])
+    batch = Strings.from_arrow(pc.binary_join_element_wise(texts, nothing, line_feed))
+    if (plain := without_markup(batch)) is not batch:
+        texts = pc.utf8_slice_codeunits(plain.to_arrow(), 0, -1).cast(pa.string())
+    empty = matches(texts, _NO_TEXT)
+    return pc.if_else(to_arrow(empty), nothing, texts) if empty.any() else texts
+
+
+def _count(types: pa.Array) -> Counter[str]:
+    found, places = distinct(types)
+    counts: Counter[str] = Counter()
+    for kind, count in zip(found.to_pylist(), np.bincount(places).tolist(), strict=True):
+        kind = " ".join(kind.split())
+        counts[(kind or f"({BLANK})") if len(kind) <= 80 else "(long text)"] += count
+    return counts
+
+
+def _commonest(types: Counter[str]) -> dict[str, int]:
+    ranked = sorted(types.items(), key=lambda item: (-item[1], item[0]))
+    rest = sum(count for _, count in ranked[MOST_TYPES:])
+    return dict(ranked[:MOST_TYPES]) | ({"(others)": rest} if rest else {})
+
+
+def _first(names: list[str]) -> str | None:
+    return names[0] if names else None
+
+
+def _numbered(ids: pa.Array) -> np.ndarray:
+    return distinct(id_keys(ids))[1]
 
 
 def _ranks(values: pa.Array) -> np.ndarray:

@@ -10,15 +10,16 @@ import pyarrow as pa
 from isal import igzip
 from pyarrow import csv
 
-from sigterms.cohort.notes import ChosenNotes
-from sigterms.cohort.stays import Stays
+from sigterms.cohort.people import with_blanks
+from sigterms.cohort.spells import Spells
+from sigterms.cohort.spool import Spooled
 from sigterms.errors import SigtermsError
 from sigterms.parallel import ordered_map
 from sigterms.progress import Progress
-from sigterms.reading.arrays import as_cells, strings, to_arrow
+from sigterms.reading.arrays import as_cells, to_arrow
+from sigterms.reading.columns import first_column
 from sigterms.reading.identifiers import as_numbers
-from sigterms.reading.roles import USUAL_SUBGROUPS
-from sigterms.writing import whole_file
+from sigterms.writing import csv_text, whole_file
 
 ENDINGS = (".csv", ".csv.gz", ".parquet")
 WRITERS = 2
@@ -29,25 +30,42 @@ def check_ending(path: Path) -> None:
         raise SigtermsError(f"--out {path} must end in {', '.join(ENDINGS[:-1])} or {ENDINGS[-1]}.")
 
 
-def rows(
-    stays: Stays, readmitted: np.ndarray, notes: ChosenNotes, dated: bool, progress: Progress
-) -> Iterator[pa.RecordBatch]:
+def columns(spells: Spells, readmitted: np.ndarray | None) -> dict[str, pa.Array]:
+    """Every column but the text, for every stay."""
+    stays = spells.stays
+    ages = stays.people.ages(stays.admitted)
     # As integers, the ids merge with the tables that they came from.
-    before = {"hadm_id": as_numbers(stays.ids), "subject_id": as_numbers(stays.patient_ids)}
-    after = {"readmit": to_arrow(readmitted.astype(np.int64))}
-    for name in USUAL_SUBGROUPS:
-        if name in stays.subgroups:
-            levels, codes = stays.subgroups[name]
-            after[name] = strings(["", *levels]).take(to_arrow(codes + 1))
-    if dated:
-        after["discharge_date"] = to_arrow(stays.discharged.view(np.int64)).cast(pa.timestamp("s"))
-    for members, texts in notes.joined():
-        taken = to_arrow(members)
-        columns = [[column.take(taken) for column in part.values()] for part in (before, after)]
+    found = {
+        "hadm_id": as_numbers(stays.ids.spelled),
+        "subject_id": as_numbers(stays.patients.spelled),
+    }
+    if readmitted is not None:
+        found["readmit"] = to_arrow(readmitted.astype(np.int64))
+    found |= stays.people.subgroups(ages)
+    if stays.has_real_dates:
+        found["discharge_date"] = to_arrow(stays.discharged.view(np.int64)).cast(pa.timestamp("s"))
+    if ages is not None:
+        found["age"] = with_blanks(ages)
+    found["length_of_stay"] = to_arrow(spells.length_of_stay())
+    found["prior_admissions"] = with_blanks(spells.prior_admissions)
+    # A hospital's own count or length, if it is asked for, takes the place of ours.
+    kept = stays.people.kept()
+    return {
+        name: column for name, column in found.items() if not first_column(list(kept), [name])
+    } | kept
+
+
+def rows(
+    columns: dict[str, pa.Array], texts: Spooled, stays: np.ndarray, progress: Progress
+) -> Iterator[pa.RecordBatch]:
+    """A row for each of the stays that the texts are of. The text comes after the two ids."""
+    names = list(columns)
+    for members, joined in texts.joined(stays, line_feeds=2):
+        cells = [column.take(to_arrow(members)) for column in columns.values()]
         yield pa.RecordBatch.from_arrays(
-            [*columns[0], texts.cast(pa.string()), *columns[1]], [*before, "text", *after]
+            [*cells[:2], joined.cast(pa.string()), *cells[2:]], [*names[:2], "text", *names[2:]]
         )
-        progress((members[-1] + 1) / len(stays.ids))
+        progress((members[-1] + 1) / (stays[-1] + 1))
 
 
 def write_rows(path: Path, batches: Iterator[pa.RecordBatch]) -> None:
@@ -64,7 +82,7 @@ def write_rows(path: Path, batches: Iterator[pa.RecordBatch]) -> None:
             return
         zipped = path.suffix.lower() == ".gz"
         with igzip.GzipFile("", "wb", 1, file, 0) if zipped else nullcontext(file) as stream:
-            stream.write(",".join(first.schema.names).encode() + b"\n")
+            stream.write(csv_text([first.schema.names]).encode())
             for text in ordered_map(_as_csv, batches, WRITERS):
                 stream.write(text)
 

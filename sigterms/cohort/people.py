@@ -1,77 +1,168 @@
-"""Sex, age and date of death: from the table of stays, or else from that of patients."""
+"""The columns that describe a stay's patient: from the table of stays, or else that of patients."""
+
+import re
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from sigterms.cohort.export import Export
-from sigterms.cohort.fields import Fields, places_in
-from sigterms.cohort.settings import CohortSettings
-from sigterms.reading.arrays import distinct
-from sigterms.reading.columns import first_column
+from sigterms.cohort.export import Export, usual_columns
+from sigterms.cohort.fields import Fields, Ids
+from sigterms.errors import SigtermsError
+from sigterms.reading.arrays import distinct, matches, strings, to_arrow
+from sigterms.reading.columns import find_column, first_column, name_key
 from sigterms.reading.dates import NAT
-from sigterms.reading.identifiers import tidy_ids
 from sigterms.reading.labels import read_levels
+from sigterms.reading.numerals import read_numbers
 
 AGE_BANDS = {"0-17": 0, "18-44": 18, "45-64": 45, "65-79": 65, "80+": 80}
-_ROLES = ("sex", "age", "born")
-_DEATH_NAMES = ("dod", "death_date", "date_of_death")
+OLDEST = 90
+"""Greater ages are rare enough to identify a patient."""
+_ALWAYS_WRITTEN = "sex age age_band admission_type discharge_date"
+_KNOWN_LATER = re.compile(
+    r"dod.*|.*(death|deceased).*|expireflag|vitalstatus|label|next(adm|enc|stay|visit).*|"
+    r"(is|was|unplanned|daysto|\d+d(ay)?)?readmi(t|tted|ssion)?(within)?(\d+(d|days?)?)?(flag|yn|date)?"
+)
 
-Subgroups = dict[str, tuple[list[str], np.ndarray]]
+Column = tuple[str, str]
+"""A table, stays or patients, and the name of a column in it."""
 
 
 class People:
-    def __init__(self, export: Export, settings: CohortSettings) -> None:
+    """Finds its columns at once. ``in_stays`` are those to be read with the table of stays."""
+
+    def __init__(self, export: Export) -> None:
         self._export = export
-        self._order = settings.date_order
-        self._table = table = export.patients
-        self._own = {r: found[0] for r in _ROLES if (found := export.present(export.stays, r))}
-        self._joined: dict[str, str] = {}
-        if table:
-            self._joined = {r: found[0] for r in _ROLES if (found := export.present(table, r))}
-            self._joined["group"] = export.column(table, "group")
-            for role, names in (("anchor", ["anchor_year"]), ("death", _DEATH_NAMES)):
-                if name := first_column(table.names, names):
-                    self._joined[role] = name
-        for role in _ROLES:
-            if role not in self._joined:
-                export.columns(export.stays, role)  # Refuses a named column that neither has.
-        self.in_stays = list(self._own.values())
+        self._roles = self._find_roles()
+        self._kept = dict.fromkeys(filter(None, map(self._find_kept, export.settings.keep_columns)))
+        wanted = [*self._roles.values(), *self._kept]
+        self.in_stays = [name for table, name in wanted if table == "stays"]
+        self._in_patients = [name for table, name in wanted if table == "patients"]
 
-    def describe(
-        self, stays: Fields, patient_ids: pa.Array, admitted: np.ndarray
-    ) -> tuple[Subgroups, np.ndarray]:
-        """The subgroups of each stay, and its patient's date of death where that is recorded."""
-        subgroups: Subgroups = {}
-        death = np.full(len(admitted), NAT)
-        if self._table:
-            names = self._joined
-            fields = Fields(self._table.read(list(names.values())), self._table.where)
-            places = places_in(patient_ids, tidy_ids(fields.values[names["group"]]))
-            self._export.check_linked(self._table, names["group"], places)
-            subgroups = self._subgroups(fields, names, places, admitted)
-            if "death" in names:
-                death = np.append(fields.dates([names["death"]], self._order)[0], NAT)[places]
-        subgroups |= self._subgroups(stays, self._own, np.arange(len(admitted)), admitted)
-        return subgroups, death
+    def read(self, stays: Fields, patients: Ids, types: list[str]) -> None:
+        """Keep the stays' fields, and find each stay's record in the table of patients."""
+        self._fields = {"stays": stays}
+        self._records = {"stays": np.arange(len(stays))}
+        self._types = types
+        if table := self._export.patients:
+            name = self._export.link(table, "group")
+            self._fields["patients"] = fields = self._export.read(table, [name, *self._in_patients])
+            numbers = patients.find(fields, name)
+            self._export.check_linked(table, name, numbers)
+            order = np.arange(len(fields))[::-1]  # Of two records of a patient, the first wins,
+            if "death" in self._roles:  # unless only the other knows of the death.
+                alive = np.isnat(fields.dates([self._roles["death"][1]])[0])
+                order = order[np.argsort(~alive[order], kind="stable")]
+            records = np.full(len(stays) + 1, -1)
+            records[numbers[order]] = order
+            self._records["patients"] = records[patients.numbers]
 
-    def _subgroups(
-        self, fields: Fields, names: dict[str, str], places: np.ndarray, admitted: np.ndarray
-    ) -> Subgroups:
-        """``places`` holds each stay's record among the fields, or -1."""
-        subgroups: Subgroups = {}
-        if "sex" in names:
-            levels, codes = read_levels(fields.values[names["sex"]])
-            subgroups["sex"] = levels, np.append(codes, -1)[places]
-        if "born" in names:
-            born = np.append(fields.dates([names["born"]], self._order)[0], NAT)[places]
-            subgroups["age_band"] = _bands(_years_between(born, admitted))
-        elif "age" in names:
-            ages = np.append(_numbers(fields.values[names["age"]]), np.nan)[places]
-            if "anchor" in names:  # MIMIC-IV gives the age in one year of each patient's life.
-                anchor = np.append(_numbers(fields.values[names["anchor"]]), np.nan)[places]
+    def death(self) -> np.ndarray:
+        """Each stay's date of death in the table of patients, or NaT."""
+        if "death" not in self._roles:
+            return np.full(len(self._fields["stays"]), NAT)
+        return self._dates(*self._roles["death"])
+
+    def subgroups(self, ages: np.ndarray | None) -> dict[str, pa.Array]:
+        columns = {}
+        if "sex" in self._roles:
+            columns["sex"] = _as_levels(self._cells(*self._roles["sex"]))
+        if ages is not None:
+            bands = np.searchsorted(list(AGE_BANDS.values()), ages, side="right")
+            columns["age_band"] = strings(["", *AGE_BANDS]).take(to_arrow(bands * ~np.isnan(ages)))
+        for name in self._types:
+            columns["admission_type"] = _as_levels(self._cells("stays", name))
+        return columns
+
+    def ages(self, admitted: np.ndarray) -> np.ndarray | None:
+        """Whole years at admission, with NaN where unknown."""
+        tables = {role: table for role, (table, _) in self._roles.items()}
+        own_age = tables.get("age") == "stays" and tables.get("born") != "stays"
+        if "born" in self._roles and not own_age:
+            ages = _years_between(self._dates(*self._roles["born"]), admitted)
+        elif "age" in self._roles:
+            ages = _years(self._cells(*self._roles["age"]))
+            if "anchor" in self._roles:  # MIMIC-IV gives the age in one year of each life.
+                anchor = _years(self._cells(*self._roles["anchor"]))
                 ages += admitted.astype("datetime64[Y]").astype(int) + 1970 - anchor
-            subgroups["age_band"] = _bands(ages)
-        return subgroups
+        else:
+            return None
+        return np.where(ages < 0, np.nan, np.minimum(np.floor(ages), OLDEST))
+
+    @property
+    def kept_names(self) -> list[str]:
+        return [name for _, name in self._kept]
+
+    def kept(self) -> dict[str, pa.Array]:
+        return {name: _as_kept(self._cells(table, name), name) for table, name in self._kept}
+
+    def _cells(self, table: str, name: str) -> pa.Array:
+        cells = pa.concat_arrays([strings([""]), self._fields[table].values[name]])
+        return cells.take(to_arrow(self._records[table] + 1))
+
+    def _dates(self, table: str, name: str) -> np.ndarray:
+        return np.append(self._fields[table].dates([name])[0], NAT)[self._records[table]]
+
+    def _find_roles(self) -> dict[str, Column]:
+        export, roles = self._export, {}
+        if table := export.patients:
+            export.link(table, "group")
+            for role in ("sex", "age", "born", "death"):
+                if names := export.present(table, role):
+                    roles[role] = ("patients", names[0])
+            anchor = first_column(table.names, ["anchor_year"])
+            if anchor and not export.present(export.stays, "age"):
+                roles["anchor"] = ("patients", anchor)
+        for role in ("sex", "age", "born"):
+            find = export.present if role in roles else export.columns
+            if names := find(export.stays, role):
+                roles[role] = ("stays", names[0])
+        return roles
+
+    def _find_kept(self, wanted: str) -> Column | None:
+        export = self._export
+        tables = [table for table in (export.stays, export.patients) if table]
+        names = [name for table in tables for name in table.names]
+        if first_column(_ALWAYS_WRITTEN.split(), [wanted]):
+            return None
+        if wanted in ("length_of_stay", "prior_admissions") and not first_column(names, [wanted]):
+            return None
+        where = " or ".join(table.name for table in tables)
+        name = find_column(names, wanted, where, "--keep-columns")
+        ids = [export.key(role) for role in ("id", "group")]
+        if first_column([*ids, "hadm_id", "subject_id", "text"], [name]):
+            raise SigtermsError(f"The output always has {name!r}. Take it out of --keep-columns.")
+        deaths = [name for table in tables for name in usual_columns(table, "death")]
+        if _KNOWN_LATER.fullmatch(name_key(name)) or name in deaths:
+            raise SigtermsError(
+                f"{name!r} is named like something that happens after discharge, which would give "
+                "the outcome away. Take it out of --keep-columns, or if it is known at discharge, "
+                "rename the column."
+            )
+        return "stays" if name in export.stays.names else "patients", name
+
+
+def with_blanks(values: np.ndarray) -> pa.Array:
+    """Integers if all are whole, with nulls for NaN."""
+    blank = np.isnan(values)
+    filled = np.where(blank, 0, values)
+    numbers = to_arrow(filled.astype(np.int64) if (filled % 1 == 0).all() else filled)
+    return pc.if_else(to_arrow(blank), pa.nulls(len(values), numbers.type), numbers)
+
+
+def _as_kept(cells: pa.Array, name: str) -> pa.Array:
+    """Numbers where they are that and not codes such as 007, and otherwise categories."""
+    with suppress(SigtermsError):  # A stray cell is kept as it is, and `index` names it.
+        numbers = read_numbers(cells, name)
+        if numbers is not None and not matches(cells, r"\s*(0\d+|\d{15,})\s*").any():
+            return with_blanks(numbers)
+    return _as_levels(cells)
+
+
+def _as_levels(cells: pa.Array) -> pa.Array:
+    levels, codes = read_levels(cells)
+    return strings(["", *levels]).take(to_arrow(codes + 1))
 
 
 def _years_between(born: np.ndarray, then: np.ndarray) -> np.ndarray:
@@ -81,17 +172,15 @@ def _years_between(born: np.ndarray, then: np.ndarray) -> np.ndarray:
     return np.where(years < -1, years + 100, years)  # A year of birth in two digits.
 
 
-def _numbers(values: pa.Array) -> np.ndarray:
-    def number(text: str) -> float:
-        try:
-            return float(text.replace(",", ".").strip("<>+ "))
-        except ValueError:
+def _years(cells: pa.Array) -> np.ndarray:
+    """Years as in 67, 67 yrs, 90+, >89 or <1, with NaN for anything else."""
+
+    def years(text: str) -> float:
+        found = re.fullmatch(r"([<>]?)=? ?(\d+([.,]\d+)?) ?(\+|y[a-z. ]*|or older)?", text)
+        if not found:
             return np.nan
+        step = 0 if "=" in text else {"<": -1, ">": 1, "": 0}[found[1]]
+        return float(found[2].replace(",", ".")) + step
 
-    found, places = distinct(values)
-    return np.array([number(text) for text in found.to_pylist()], float)[places]
-
-
-def _bands(ages: np.ndarray) -> tuple[list[str], np.ndarray]:
-    codes = np.searchsorted(list(AGE_BANDS.values()), ages, side="right") - 1
-    return list(AGE_BANDS), np.where(np.isnan(ages), -1, codes)
+    found, places = distinct(cells)
+    return np.array([years(text.strip().lower()) for text in found.to_pylist()], float)[places]

@@ -1,165 +1,279 @@
-"""Reading the stays: who, when, of what kind, and whether the patient died."""
+"""Reading the stays: who, when, of what kind, and how each ended."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from sigterms.cohort.export import Export
-from sigterms.cohort.fields import (
-    Fields,
-    any_of,
-    day_of,
-    fits,
-    is_dates_alone,
-    latest_meant,
-    places_in,
-)
+from sigterms.cohort import meanings
+from sigterms.cohort.export import Export, usual_columns
+from sigterms.cohort.fields import DAY, Fields, Ids, day_of, is_dates_alone, latest_meant
+from sigterms.cohort.meanings import BLANK, UNCLEAR, Categories, any_of, fits
 from sigterms.cohort.people import People
-from sigterms.cohort.settings import CohortSettings
 from sigterms.errors import SigtermsError
-from sigterms.reading import identifiers
 from sigterms.reading.arrays import matches, to_arrow
 from sigterms.reading.dates import NAT
-from sigterms.reading.labels import MISSING, NO, YES, read_levels
-from sigterms.reading.tables import Table
 
-_DIED = rf"{YES}|y|t|.*\b(died|dead|death|deceased|expired|exp|passed away|morgue|mortuary|rip)\b.*"
-_LIVED = rf"{NO}|n|f|alive|{any_of(sorted(MISSING))}"
-_PLANNED = (
-    r"(?!.*\b(non|not|un)\b).*"
-    r"\b(elective|planned|scheduled|booked|waiting list|surgical same day admission)\b.*"
-)
+# MIMIC moves each patient's dates to some year from 2100 on.
+SHIFTED_FROM = np.datetime64("2090-01-01", "s")
 _LIKE_A_DATE = r".*\d{4}.*|\s*\d+[-/. ]\w+[-/. ]\d+.*"
 
 
 @dataclass(frozen=True)
 class Stays:
-    """One entry for each stay. ``death`` is when that record says the patient died, or NaT."""
+    """One entry for each inpatient or observation stay.
 
-    ids: pa.Array
-    patient_ids: pa.Array
-    patients: np.ndarray
+    ``death`` is the patient's earliest recorded time of death, or NaT. ``other_encounters`` are
+    the ids of the rest of the table, which ``not_stays`` counts by reason.
+    """
+
+    ids: Ids
+    patients: Ids
     admitted: np.ndarray
     discharged: np.ndarray
+    has_times: bool
+    has_real_dates: bool
     planned: np.ndarray
     newborn: np.ndarray
     died: np.ndarray
     death: np.ndarray
     in_icu: np.ndarray | None
-    subgroups: dict[str, tuple[list[str], np.ndarray]]
+    dispositions: list[Categories]
+    types: list[Categories]
+    urgency: list[Categories]
+    sources: list[Categories]
+    people: People
+    other_encounters: pa.Array
+    not_stays: dict[str, int]
+
+    def __len__(self) -> int:
+        return len(self.admitted)
 
 
-def read_stays(export: Export, settings: CohortSettings, notices: list[str]) -> Stays:
-    table = export.stays
-    stay, patient, *times = (
-        export.column(table, r) for r in ("id", "group", "admitted", "discharged")
-    )
-    kinds = export.columns(table, "type", export.is_mimic or bool(settings.planned))[:1]
+def read_stays(export: Export) -> Stays:
+    table, settings = export.stays, export.settings
+    stay, patient = export.key("id"), export.key("group")
+    times = [export.column(table, role) for role in ("admitted", "discharged")]
+    types = export.columns(table, "type", export.is_mimic or bool(settings.planned))[:1]
     deaths = export.columns(table, "died", export.is_mimic)
-    people = People(export, settings)
-    fields = Fields(
-        table.read([stay, patient, *times, *kinds, *deaths, *people.in_stays]), table.where
-    )
-    ids, patient_ids = _stay_ids(table, fields, stay), fields.ids(patient)
+    statuses = [name for name in export.present(table, "stay-status") if name not in deaths]
+    sources = export.present(table, "source")[:1]
+    classes = export.columns(table, "encounter-class")[:1]
+    # Naming a flag of death does not hide the disposition, which also tells of transfers.
+    endings = list(dict.fromkeys([*deaths, *usual_columns(table, "died")]))
+    people = People(export)
+    names = [stay, patient, *times, *types, *endings, *statuses, *sources, *classes]
+    encounters = export.read(table, [*names, *people.in_stays])
+    if not len(encounters):
+        raise SigtermsError(f"{table.name} has a header but no stays. Download or export it again.")
+    is_stay, not_stays = _find_stays(export, encounters, classes, types, statuses)
+    fields = encounters if is_stay.all() else encounters.take(np.flatnonzero(is_stay))
 
-    dated = [name for name in deaths if matches(fields.values[name].unique(), _LIKE_A_DATE).any()]
-    admitted, discharged, *death_dates = fields.dates([*times, *dated], settings.date_order)
+    ids, patients = _stay_ids(export, fields, stay), Ids(fields, patient, settings.id_case)
+    dated = [name for name in endings if matches(fields.values[name].unique(), _LIKE_A_DATE).any()]
+    death_dates = [name for name in dated if name in deaths]
+    admitted, discharged, *death_times = fields.dates([*times, *death_dates])
     fields.refuse_blanks(np.isnat(admitted), times[0])
-    if is_dates_alone(admitted) or is_dates_alone(discharged):
+    has_real_dates = bool(np.mean(admitted < SHIFTED_FROM) > 0.5)
+    if has_real_dates:  # A date such as 9999-12-31 stands for a patient who is still in.
+        discharged = np.where(discharged > np.datetime64("now", "s") + 2 * DAY, NAT, discharged)
+    has_times = not is_dates_alone(admitted) and not is_dates_alone(discharged)
+    if not has_times:
         admitted, discharged = day_of(admitted), day_of(discharged)  # Or day 30 would be cut short.
-    death = np.fmin.reduce([np.full(len(ids), NAT), *death_dates])
+
+    death = np.fmin.reduce([np.full(len(fields), NAT), *death_times])
     died = (latest_meant(death) >= admitted) & (death <= latest_meant(discharged))
     if export.is_mimic:  # Its DEATHTIME is only on the stay that ended so, but may be hours off.
         died |= ~np.isnat(death)
-    for name in deaths:
-        if name not in dated:
-            died |= _died(fields, name, notices)
+    worded = [name for name in endings if name not in dated]
+    returns = admitted < _latest(patients.numbers, admitted) - DAY
+    said_to_die, dispositions = _read_endings(export, fields, worded, deaths, returns)
+    died |= said_to_die
     if not deaths:
-        notices.append(
-            f"{table.path} does not say who died, so no such stay is left out. See --died."
+        export.notices.append(
+            f"{table.name} does not say who died, so no such stay is left out. See --died."
         )
 
-    subgroups, recorded_death = people.describe(fields, patient_ids, admitted)
-    if kinds:
-        subgroups["admission_type"] = read_levels(fields.values[kinds[0]])
-    planned, newborn = _kinds(fields, kinds, settings, len(ids))
-    if not planned.any():
-        notices.append(
-            f"{table.path} marks no admission as planned, so any can be a readmission. "
-            "See --type and --planned."
-        )
-    elif not export.is_mimic and not settings.planned:
-        notices.append(
-            _reading(fields.values[kinds[0]], kinds[0], planned, "planned", "give --planned")
-        )
-    death = np.fmin(latest_meant(death), latest_meant(recorded_death))
+    people.read(fields, patients, types)
+    death = np.fmin(death, people.death())
+    urgency = [export.meanings.read(fields, name, meanings.URGENCY) for name in types]
     return Stays(
         ids=ids,
-        patient_ids=patient_ids,
-        patients=identifiers.number_groups(patient_ids),
+        patients=patients,
         admitted=admitted,
         discharged=discharged,
-        planned=planned,
-        newborn=newborn,
+        has_times=has_times,
+        has_real_dates=has_real_dates,
+        planned=_planned(export, urgency, len(fields)),
+        newborn=_any(len(fields), [fits(fields.values[n], "new ?born") for n in types + classes]),
         died=died,
-        death=np.fmin(death, np.where(died, np.fmax(discharged, admitted), NAT)),
-        in_icu=_in_icu(export, export.icu, ids) if export.icu else None,
-        subgroups=subgroups,
+        death=earliest(patients.numbers, np.fmin(death, _at_end(died, admitted, discharged))),
+        in_icu=_in_icu(export, ids),
+        dispositions=dispositions,
+        types=[export.meanings.read(fields, name, meanings.ARRIVAL) for name in types],
+        urgency=[] if settings.planned else urgency,
+        sources=[export.meanings.read(fields, name, meanings.ARRIVAL) for name in sources],
+        people=people,
+        other_encounters=encounters.values[stay].filter(to_arrow(~is_stay)),
+        not_stays=not_stays,
     )
 
 
-def _stay_ids(table: Table, fields: Fields, name: str) -> pa.Array:
-    ids = fields.ids(name)
-    if not len(ids):
-        raise SigtermsError(f"{table.path} has a header but no stays. Download or export it again.")
-    if repeat := identifiers.first_repeat(ids):
+def any_mean(columns: list[Categories], meaning: str, count: int) -> np.ndarray:
+    return _any(count, [column.mean(meaning) for column in columns])
+
+
+def _any(count: int, masks: list[np.ndarray]) -> np.ndarray:
+    return np.any([np.zeros(count, bool), *masks], axis=0)
+
+
+def _at_end(chosen: np.ndarray, admitted: np.ndarray, discharged: np.ndarray) -> np.ndarray:
+    return np.where(chosen, np.fmax(discharged, admitted), NAT)
+
+
+def earliest(patients: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """For each stay, the earliest of its patient's times."""
+    first = np.full(len(patients), NAT)
+    np.fmin.at(first, patients, times)
+    return first[patients]
+
+
+def _latest(patients: np.ndarray, times: np.ndarray) -> np.ndarray:
+    latest = np.full(len(patients), NAT)
+    np.fmax.at(latest, patients, times)
+    return latest[patients]
+
+
+def _find_stays(
+    export: Export, encounters: Fields, classes: list[str], types: list[str], statuses: list[str]
+) -> tuple[np.ndarray, dict[str, int]]:
+    """Which encounters are admissions that took place, and how many of the others are what."""
+    count = len(encounters)
+    read = [export.meanings.read(encounters, name, meanings.STATUS) for name in statuses]
+    void = any_mean(read, "void", count)
+    inpatient = np.ones(count, bool)
+    if "encounter-class" not in export.settings.columns and classes in ([], types):
+        # The type of admission is the class too, if it tells of outpatients.
+        classes = [n for n in types if fits(encounters.values[n], r"out ?patient.*").any()]
+    for name in classes:
+        column = export.meanings.read(encounters, name, meanings.CLASS)
+        inpatient = column.mean("inpatient")
+        unclear = column.mean(UNCLEAR)
+        if not inpatient.any():  # Then "Emergency" is more likely an admission than a visit.
+            unclear |= column.mean("emergency")
+        question = "which are inpatient or observation stays"
+        column.refuse(unclear & ~void, question, "inpatient or other")
+        reading = column.reading(inpatient, "an admission")
+        export.notices.append(f"{reading} If that is wrong, see --meaning.")
+    is_stay = inpatient & ~void
+    if not is_stay.any():
         raise SigtermsError(
-            f"{table.where(repeat[1])} repeats the {name!r} of {table.where(repeat[0])}. Each "
-            "stay needs one row: remove the repeats, or name the right column with --id."
+            f"{export.stays.name} has no inpatient or observation stay that is not void. Name the "
+            "classes that are with --meaning WORD=inpatient, or see --encounter-class."
+        )
+    not_stays = {"cancelled or in error": void, "not an admission": ~inpatient & ~void}
+    return is_stay, {reason: int(mask.sum()) for reason, mask in not_stays.items()}
+
+
+def _stay_ids(export: Export, fields: Fields, name: str) -> Ids:
+    ids = Ids(fields, name, export.settings.id_case)
+    firsts = ids.first_records[ids.numbers]
+    if len(repeats := np.flatnonzero(firsts != np.arange(len(fields)))):
+        first, second = fields.where(firsts[repeats[0]]), fields.where(repeats[0])
+        raise SigtermsError(
+            f"{second} repeats the {name!r} of {first}. "
+            "Each stay needs one row: remove the repeats, or name the right column with --id."
         )
     return ids
 
 
-def _died(fields: Fields, name: str, notices: list[str]) -> np.ndarray:
-    """From a flag, or from a disposition in words. Codes differ between hospitals."""
-    values = fields.values[name]
-    died = fits(values, _DIED)
-    is_flag = fits(values, f"{YES}|{NO}").any()
-    coded = ~died & ~fits(values, _LIVED) & (is_flag | fits(values, r"[\d.]+|\w"))
-    if coded.any():
-        raise SigtermsError(
-            f"{fields.where(int(coded.argmax()))}: {name!r} holds a code, and it is not known "
-            "which codes mean death. Give --died a column of 0 and 1, or of dates of death."
+def _is_flag(values: pa.Array, name: str) -> bool:
+    """A flag says yes or no. Among the codes of a disposition, 1 is usually home."""
+    words = {meanings.wording(value) for value in values.unique().to_pylist()} - {BLANK}
+    others = {w for w in words if meanings.meaning_in(meanings.flag("died"), w) == UNCLEAR}
+    if words == {"1"} and not re.search("die|dea|dece|expir", name.lower()):
+        return False
+    return bool(words - others) and not any(map(meanings.is_code, others))
+
+
+def _read_endings(
+    export: Export, fields: Fields, names: list[str], of_death: list[str], returns: np.ndarray
+) -> tuple[np.ndarray, list[Categories]]:
+    """Who died, by the flags and dispositions in ``of_death``, and all the dispositions.
+
+    An unclear word is no death if another column says who died, or if its patients come back.
+    """
+    flags, dispositions = [], []
+    for name in names:
+        if not _is_flag(fields.values[name], name):
+            dispositions.append(export.meanings.read(fields, name, meanings.DISPOSITION))
+        elif name in of_death:
+            flag = export.meanings.read(fields, name, meanings.flag("died") + meanings.DISPOSITION)
+            flag.refuse(flag.mean(UNCLEAR), "whether the patient died", "died or other")
+            flags.append(flag)
+    telling = [column for column in dispositions if column.name in of_death]
+    is_settled = flags or any("died" in c.meanings and UNCLEAR not in c.meanings for c in telling)
+    for column in telling:
+        if not is_settled:
+            came_back = np.bincount(column.places, returns) > 0.05 * np.bincount(column.places)
+            column.refuse(
+                column.codes() | (column.mean(UNCLEAR) & ~came_back[column.places]),
+                "which mean a death or a transfer to another hospital",
+                "died, transfer or other",
+            )
+        if not export.is_mimic:
+            reading = column.reading(column.mean("died"), "died")
+            export.notices.append(f"{reading} If that is wrong, see --meaning.")
+    return any_mean(flags + telling, "died", len(fields)), dispositions
+
+
+def _planned(export: Export, urgency: list[Categories], count: int) -> np.ndarray:
+    planned, named = np.zeros(count, bool), export.settings.planned
+    for column in urgency:
+        values = column.fields.values[column.name]
+        planned = fits(values, any_of(named)) if named else column.mean("planned")
+        if named:
+            _check_named_types(export, column, planned)
+        else:
+            refuse_unclear_types(column, column.codes())
+            if planned.any() and not export.is_mimic:
+                reading = column.reading(planned, "planned")
+                export.notices.append(f"{reading} If that is wrong, give --planned.")
+    if not planned.any():
+        export.notices.append(
+            f"{export.stays.name} marks no admission as planned, so any can be a readmission. "
+            "See --type and --planned."
         )
-    if not is_flag:
-        notices.append(_reading(values, name, died, "died", "--died names a column of 0 and 1"))
-    return died
+    return planned
 
 
-def _reading(values: pa.Array, name: str, chosen: np.ndarray, meaning: str, remedy: str) -> str:
-    """How a column of words was understood, for the user to check."""
-    sides = (read_levels(values.filter(to_arrow(side)))[0] for side in (chosen, ~chosen))
-    yes, no = (", ".join(level[:40] for level in levels[:20]) or "none" for levels in sides)
-    return f"Values of {name!r} read as {meaning}: {yes}. As not: {no}. If that is wrong, {remedy}."
+def refuse_unclear_types(column: Categories, records: np.ndarray) -> None:
+    if records.any():
+        column.fields.refuse(
+            records,
+            column.name,
+            f"holds a code or an unclear word, and it is not known which types are planned: "
+            f"{', '.join(column.shown(records))}. Name all the planned types with --planned A,B, "
+            "or if none of these is, give --meaning WORD=other for each.",
+        )
 
 
-def _kinds(
-    fields: Fields, names: list[str], settings: CohortSettings, count: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Which stays were planned, and which are of newborns."""
-    if not names:
-        return np.zeros(count, bool), np.zeros(count, bool)
-    values = fields.values[names[0]]
-    for kind in settings.planned:
-        if not fits(values, any_of([kind])).any():
-            known = ", ".join(read_levels(values)[0][:20])
-            raise SigtermsError(f"No {names[0]!r} is {kind!r}. Give --planned some of: {known}.")
-    return fits(values, any_of(settings.planned) or _PLANNED), fits(values, "newborn")
+def _check_named_types(export: Export, column: Categories, planned: np.ndarray) -> None:
+    """A word that is absent is likely mistyped. An export may well lack some of a set of codes."""
+    words = set(map(meanings.wording, column.values))
+    for kind in export.settings.planned:
+        word = meanings.wording(kind)
+        among_codes = meanings.is_code(word) and (planned.any() or column.codes().any())
+        if word not in words and not among_codes and not export.settings.unlabelled:
+            known = ", ".join(column.shown(np.ones(len(planned), bool)))
+            raise SigtermsError(f"No {column.name!r} is {kind!r}. Give --planned some of: {known}.")
 
 
-def _in_icu(export: Export, table: Table, ids: pa.Array) -> np.ndarray:
-    name = export.column(table, "id")
-    places = places_in(table.read([name])[name], ids)
-    export.check_linked(table, name, places)
-    return np.isin(np.arange(len(ids)), places)
+def _in_icu(export: Export, ids: Ids) -> np.ndarray | None:
+    if not export.icu:
+        return None
+    name = export.link(export.icu, "id")
+    places = ids.find(export.read(export.icu, [name]), name)
+    export.check_linked(export.icu, name, places)
+    return np.isin(ids.numbers, places)

@@ -17,7 +17,7 @@ VISITS = [
     ("d", "p2", date(2023, 3, 1), date(2023, 3, 2), "Acute", "Died on ward"),
     ("e", "p3", date(2023, 11, 1), date(2023, 11, 2), "Acute", "Home"),
     ("f", "p4", date(2023, 11, 1), date(2023, 11, 3), "Acute", "Home"),
-    ("g", "p4", date(2023, 12, 1), date(2023, 12, 2), "Acute", "Home"),
+    ("g", "p4", date(2023, 12, 2), date(2023, 12, 3), "Acute", "Home"),
 ]
 
 
@@ -194,5 +194,5 @@ def test_day_30_is_whole_where_discharges_have_no_time(hospital):
 
 def test_patients_of_another_export_are_refused(hospital):
     hospital.stay(1, 0, 2)
-    hospital.tables["PATIENTS"] = [{"SUBJECT_ID": "0001", "DOD": ""}]
+    hospital.tables["PATIENTS"] = [{"SUBJECT_ID": "X1", "DOD": ""}]
     assert "PATIENTS.csv is also in" in hospital.refusal()

@@ -1,10 +1,10 @@
-from sigterms.cohort import notes
+from sigterms.cohort import spool
 from sigterms.reading import source
 
 
 def test_the_report_comes_first_and_addenda_follow_in_order(hospital):
     stay = hospital.stay(1, 0, 2, note=False)
-    hospital.note(stay, 4, "third", description="Addendum")
+    hospital.note(stay, 3, "third", description="Addendum")
     hospital.note(stay, 1, "second", description="Addendum")
     hospital.note(stay, 2, "first")
     assert hospital.build()[stay]["text"] == "first\n\nsecond\n\nthird"
@@ -32,13 +32,12 @@ def test_notes_of_no_use_are_counted(hospital):
     hospital.note("", 2, "outpatient")
     hospital.note(newborn, 2, "baby")
     assert hospital.build()[stay]["text"] == "NA"
-    assert hospital.summary["notes"]["excluded"] == {
+    assert {why: n for why, n in hospital.summary["notes"]["excluded"].items() if n} == {
         "of another type": 1,
         "marked as an error": 1,
         "empty": 1,
         "of no known stay": 1,
         "of a stay that is left out": 1,
-        "dated after the next admission began": 0,
     }
 
 
@@ -46,13 +45,13 @@ def test_a_note_that_could_describe_the_readmission_is_left_out(hospital):
     stay, only_late = hospital.stay(1, 0, 2.4), hospital.stay(2, 0, 2.4, note=False)
     same_day = hospital.stay(3, 0, 2.4)
     for patient, start in [(1, 9.5), (2, 9.5), (3, 2.9)]:
-        hospital.stay(patient, start, 12)
+        hospital.stay(patient, start, 12, "ELECTIVE")
     for day, text in [(8, "before"), (9, "that day"), (10, "readmitted")]:
         hospital.note(stay, day, text, description="Addendum")
     hospital.note(only_late, 10, "readmitted")
-    rows = hospital.build()
+    rows = hospital.build(as_of=24 * 20)
     assert rows[stay]["text"].endswith('"well".\n\nbefore')
-    assert rows[same_day]["readmit"] == "1"
+    assert same_day in rows
     assert hospital.excluded == {"notes only after the next admission": 1}
 
 
@@ -64,7 +63,7 @@ def test_a_note_stored_after_the_next_admission_is_late_too(hospital):
 
 def test_notes_scattered_over_many_batches_are_joined(hospital, monkeypatch):
     monkeypatch.setattr(source, "BATCH_BYTES", 500)
-    monkeypatch.setattr(notes, "BATCH_BYTES", 300)
+    monkeypatch.setattr(spool, "BATCH_BYTES", 300)
     stays = [hospital.stay(patient, 0, 2, note=False) for patient in range(60)]
     for part in range(3):
         for stay in reversed(stays):

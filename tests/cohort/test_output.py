@@ -17,12 +17,14 @@ def test_each_format_holds_the_same_private_rows(hospital, name):
     out = hospital.folder / "new" / name
     build_cohort(hospital.folder, out, CohortSettings())
     table = (pd.read_parquet if name.endswith("parquet") else pd.read_csv)(out)
+    assert table.pop("prior_admissions").isna().all()
     assert table.to_dict("list") == {
         "hadm_id": [100, 101],
         "subject_id": [1, 1],
         "text": ['Stay 100,\nsaid "well".', 'Stay 101,\nsaid "well".'],
         "readmit": [1, 0],
         "admission_type": ["EMERGENCY"] * 2,
+        "length_of_stay": [2, 1],
     }
     assert set(out.parent.iterdir()) == {out, summary_path(out)}
     if os.name == "posix":

@@ -4,6 +4,7 @@ import csv
 import gzip
 import random
 from datetime import datetime, timedelta
+from operator import itemgetter
 
 import pytest
 
@@ -12,7 +13,7 @@ PLANNED = {"ELECTIVE", "SURGICAL SAME DAY ADMISSION"}
 
 
 def plain_labels(admissions, days=30, icu=None):
-    """The rules as a reviewer would state them, one pair of stays at a time."""
+    """The rules as a reviewer would state them, one patient at a time."""
     stays = [{key.lower(): str(value) for key, value in row.items()} for row in admissions]
     for stay in stays:
         stay["in"], stay["out"] = map(
@@ -20,20 +21,27 @@ def plain_labels(admissions, days=30, icu=None):
         )
         stay["died"] = stay["hospital_expire_flag"] == "1" or bool(stay["deathtime"])
     labels = {}
-    for stay in stays:
-        own = [other for other in stays if other["subject_id"] == stay["subject_id"]]
-        death = min((other["out"] for other in own if other["died"]), default=datetime.max)
-        if stay["died"] or stay["admission_type"] == "NEWBORN" or stay["in"] > death:
-            continue
-        labels[int(stay["hadm_id"])] = int(
-            any(
-                timedelta(hours=1) < other["in"] - stay["out"] <= timedelta(days=days)
-                and other["admission_type"] not in PLANNED
-                and other["in"] <= death
-                and (icu is None or other["hadm_id"] in icu)
-                for other in own
-            )
-        )
+    for patient in {stay["subject_id"] for stay in stays}:
+        own = sorted((s for s in stays if s["subject_id"] == patient), key=itemgetter("in", "out"))
+        death = min((stay["out"] for stay in own if stay["died"]), default=datetime.max)
+        spells = []
+        for stay in (stay for stay in own if stay["in"] <= death):
+            if spells and stay["in"] <= max(s["out"] for s in spells[-1]) + timedelta(hours=1):
+                spells[-1].append(stay)
+            else:
+                spells.append([stay])
+        for place, spell in enumerate(spells):
+            last = max(reversed(spell), key=itemgetter("out"))
+            returns = [s for s in spells[place + 1 :] if s[0]["admission_type"] not in PLANNED]
+            known = min([death, *(s[0]["in"] for s in returns)]) - last["out"] <= timedelta(days=1)
+            if not known and not any(s["died"] or s["admission_type"] == "NEWBORN" for s in spell):
+                labels[int(last["hadm_id"])] = int(
+                    any(
+                        later[0]["in"] - last["out"] <= timedelta(days=days)
+                        and (icu is None or any(s["hadm_id"] in icu for s in later))
+                        for later in returns
+                    )
+                )
     return labels
 
 
@@ -63,7 +71,6 @@ def test_labels_on_the_real_demos(hospital, data, demo, days, outcome):
     expected = plain_labels(admissions, days, icu)
     assert {stay: int(row["readmit"]) for stay, row in rows.items()} == expected
     assert 0 < sum(expected.values()) < len(expected)
-    assert hospital.excluded["died in hospital"] == len(admissions) - len(expected)
     assert all(row["sex"] in ("F", "M") and row["age_band"] for row in rows.values())
 
 
@@ -71,7 +78,7 @@ def test_labels_on_the_real_demos(hospital, data, demo, days, outcome):
 def test_labels_on_random_histories(hospital, seed):
     rng = random.Random(seed)
     for _ in range(400):
-        start = rng.randrange(200 * 24) * HOUR
+        start = (rng.randrange(200 * 24) + 0.5) * HOUR
         kind = rng.choice(["EMERGENCY", "URGENT", "NEWBORN", *sorted(PLANNED)])
         end = start + rng.randrange(1, 200) * HOUR
         hospital.stay(rng.randrange(40), start, end, kind, died=rng.random() < 0.05)
@@ -81,13 +88,13 @@ def test_labels_on_random_histories(hospital, seed):
 @pytest.mark.parametrize(
     ("gap", "label"),
     [
-        (-2, 0), (0, 0), (HOUR, 0), (HOUR + SECOND, 1),
+        (-2, None), (0, None), (HOUR, None), (HOUR + SECOND, 1),
         (30 - SECOND, 1), (30, 1), (30 + SECOND, 0), (30.9, 0),
     ],
 )  # fmt: skip
 def test_edges_of_the_window(hospital, gap, label):
     first, second = hospital.stay(1, 0, 5.5), hospital.stay(1, 5.5 + gap, 50)
-    assert hospital.labels() == {first: label, second: 0}
+    assert hospital.labels(as_of=0) == {second: 0} | ({} if label is None else {first: label})
 
 
 def test_a_planned_stay_is_skipped_and_is_no_readmission(hospital):
