@@ -1,5 +1,6 @@
 """The peers of ``benchmark_accuracy.py``, as their users would run them. None uses sigterms."""
 
+import subprocess
 import tempfile
 from functools import cached_property
 from pathlib import Path
@@ -26,12 +27,19 @@ class Peers:
 
     def recipe(self, size: int) -> np.ndarray:
         """The positive class's top terms by the chi-square of their presence."""
-        present, total, n = self.counts[0] > 0, len(self.truth), self.truth.sum()
-        a, b = self.truth.astype(float) @ present, np.ones(total) @ present
-        usable = np.flatnonzero((a * total > b * n) & (a >= 3))
-        a, b = a[usable], b[usable]
-        top = usable[np.argsort(-((a * total - b * n) ** 2) / (b * (total - b)), kind="stable")]
-        return self._logistic(*(counts[:, top[:size]] for counts in self.counts))
+        top = self._ranked(raising_only=True)[:size]
+        return self._logistic(*(counts[:, top] for counts in self.counts))
+
+    def faster_risk(self, size: int, python: Path) -> tuple[np.ndarray, float]:
+        """Whole points for ``size`` of the 200 best words, and the CPU seconds of the search."""
+        top = self._ranked(raising_only=False)[:200]
+        train, test = (counts[:, top].toarray() > 0 for counts in self.counts)
+        with tempfile.TemporaryDirectory() as folder:
+            np.savez(path := Path(folder, "task.npz"), train=train, truth=self.truth, test=test)
+            script = Path(__file__).with_name("accuracy_fasterrisk.py")
+            subprocess.run([python, script, path, str(size)], check=True, stdout=subprocess.DEVNULL)
+            found = dict(np.load(path))
+        return found["scores"], float(found["seconds"])
 
     def select_k_best(self, size: int) -> np.ndarray:
         best = SelectKBest(chi2, k=size).fit(self.counts[0], self.truth)
@@ -77,6 +85,14 @@ class Peers:
         vectors = np.array([model.get_sentence_vector(text) for text in test])
         rows = dict(zip(model.labels, model.get_output_matrix(), strict=True))
         return vectors @ (rows["__label__1"] - rows["__label__0"])  # Its probabilities saturate.
+
+    def _ranked(self, raising_only: bool) -> np.ndarray:
+        present, total, n = self.counts[0] > 0, len(self.truth), self.truth.sum()
+        a, b = self.truth.astype(float) @ present, np.ones(total) @ present
+        raises = a * total > b * n
+        usable = np.flatnonzero(raises & (a >= 3) if raising_only else (b >= 3) & (b < total))
+        a, b = a[usable], b[usable]
+        return usable[np.argsort(-((a * total - b * n) ** 2) / (b * (total - b)), kind="stable")]
 
     def _logistic(self, train: sparse.spmatrix, test: sparse.spmatrix, C: float = 1) -> np.ndarray:
         model = LogisticRegression(class_weight="balanced", C=C, tol=1e-6, max_iter=20000)

@@ -34,9 +34,13 @@ UNSEEN_LABELS = {
 }
 
 
+OUTCOMES = ("hospitalised", "disabled", "life_threatening", "died")
+COVARIATES = ("age", "days_to_onset", "sex", "setting")
+
+
 @cache
-def real_corpus(name: str) -> pd.DataFrame:
-    path = Path(os.environ["SIGTERMS_DATA"], "text", f"{name}.csv.gz")
+def real_corpus(name: str, folder: str = "text") -> pd.DataFrame:
+    path = Path(os.environ["SIGTERMS_DATA"], folder, f"{name}.csv.gz")
     return pd.read_csv(path, dtype=str, keep_default_na=False).drop_duplicates("text")
 
 
@@ -59,6 +63,21 @@ class Task:
         _, test = train_test_split(places, test_size=0.3, random_state=self.seed, stratify=truth)
         split = np.where(np.isin(places, test), "test", "train")
         return pd.DataFrame({"text": rows["text"].to_numpy(), "label": truth, "split": split})
+
+
+@dataclass(frozen=True)
+class OutcomeTask:
+    """An outcome of vaccine reports: those of 1990-93 train, and those of 1994-95 test."""
+
+    outcome: str
+
+    def __str__(self) -> str:
+        return self.outcome
+
+    def notes(self) -> pd.DataFrame:
+        rows = real_corpus("vaers_1990_1995", "outcomes")
+        split = np.where(rows["received"] < "1994", "train", "test")
+        return rows[["text", *COVARIATES]].assign(label=rows[self.outcome].astype(int), split=split)
 
 
 @dataclass(frozen=True)

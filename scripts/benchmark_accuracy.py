@@ -1,26 +1,43 @@
 """Measure the models' average precision beside their peers, on the corpora in $SIGTERMS_DATA.
 
-Usage: python scripts/benchmark_accuracy.py [TABLE...] [--peers FILE]
+Usage: python scripts/benchmark_accuracy.py [TABLE...] [--peers FILE] [--fasterrisk PYTHON]
 
-The tables are twelve, seeds, labels, weak, parts, risks and text; by default it prints them all.
-``--peers`` keeps the peers' figures in a JSON file between runs. fastText needs the ``benchmark``
-extra. The exit status is 1 if a model is below its floor on the twelve tasks.
+  goals                                  compact against its floors; exits with 1 if one is missed
+  twelve, seeds, labels, weak, outcomes  every model and peer on a set of tasks
+  points                                 points; beside FasterRisk, given a Python that has it
+  families                               the families that compact chooses, to be read
+  parts, risks, text                     what its parts are worth, its calibration, the tokeniser
+
+By default it prints them all. ``--peers`` keeps the peers' figures in a JSON file between runs.
+fastText needs the ``benchmark`` extra.
 """
 
 import argparse
 import json
 import sys
-import tempfile
+import time
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from accuracy_peers import Peers
-from accuracy_tasks import TWELVE, UNSEEN_LABELS, UNSEEN_SEEDS, StitchedTask, Task, tasks_of
+from accuracy_tasks import (
+    COVARIATES,
+    OUTCOMES,
+    TWELVE,
+    UNSEEN_LABELS,
+    UNSEEN_SEEDS,
+    OutcomeTask,
+    StitchedTask,
+    Task,
+    tasks_of,
+)
 from sklearn.metrics import average_precision_score
 from threadpoolctl import threadpool_limits
 
+from sigterms.corpus.base import Corpus
 from sigterms.corpus.indexing import read_corpus
 from sigterms.corpus.sides import SplitChoice
 from sigterms.evaluation.evaluating import Evaluation
@@ -28,6 +45,7 @@ from sigterms.evaluation.settings import Settings
 from sigterms.features.terms import Weighting
 from sigterms.models import compact, forward
 from sigterms.reading.notes import ColumnChoice, NoteFiles
+from sigterms.tokens.patterns import Family
 from sigterms.tokens.settings import TokenizerSettings
 
 Method = tuple[str, int]
@@ -47,12 +65,16 @@ PEERS = [
     ("sublinear_tfidf", 0),
     ("fasttext", 0),
 ]
-FLOORS = {("compact", 25): 0.600, ("compact", 100): 0.640, ("full", 0): 0.710}
+FLOORS = {
+    ("twelve", "default"): {25: 0.615, 100: 0.670},
+    ("outcomes", "--covariates"): {25: 0.470, 100: 0.517},
+}
 SUITES = {
     "twelve": tasks_of(TWELVE, 0),
     "seeds": tasks_of(TWELVE, *UNSEEN_SEEDS),
     "labels": tasks_of(UNSEEN_LABELS, 0),
     "weak": [StitchedTask(10_000, seed) for seed in UNSEEN_SEEDS],
+    "outcomes": list(map(OutcomeTask, OUTCOMES)),
 }
 PLAIN = TokenizerSettings()
 OPTIONS = {
@@ -71,12 +93,14 @@ SECTIONS = {
 }  # fmt: skip
 
 
+def corpus_of(notes: pd.DataFrame, tokenizer: TokenizerSettings = PLAIN) -> Corpus:
+    """What ``sigterms index --split split`` stores."""
+    columns = ColumnChoice(split="split", keep=tuple(name for name in COVARIATES if name in notes))
+    return read_corpus(NoteFiles([notes], columns), tokenizer, SplitChoice(), {})
+
+
 def evaluation_of(notes: pd.DataFrame, tokenizer: TokenizerSettings = PLAIN) -> Evaluation:
-    """What ``sigterms index --split split`` and ``sigterms evaluate`` run."""
-    with tempfile.TemporaryDirectory() as folder:
-        notes.to_parquet(path := Path(folder, "notes.parquet"))
-        files = NoteFiles([path], ColumnChoice(split="split"))
-        return Evaluation(read_corpus(files, tokenizer, SplitChoice(), {}), Settings())
+    return Evaluation(corpus_of(notes, tokenizer), Settings())
 
 
 def precision_of(evaluation: Evaluation, method: Method) -> float:
@@ -108,9 +132,63 @@ def compare(tasks: list, kept: Path | None) -> pd.DataFrame:
     return pd.DataFrame(rows, [str(task) for task in tasks])
 
 
+def goals() -> pd.DataFrame:
+    """``compact``'s mean average precision at each size, under the options that bear on it."""
+    rows = []
+    for suite in "twelve", "outcomes", "weak":
+        for task in SUITES[suite]:
+            corpus = corpus_of(notes := task.notes())
+            runs = {
+                "default": Evaluation(corpus, Settings()),
+                "--no-families": Evaluation(corpus, Settings(no_families=True)),
+            }
+            if suite == "twelve":
+                runs["--phrases"] = evaluation_of(notes, OPTIONS["--phrases"])
+            if suite == "outcomes":
+                runs["--covariates"] = Evaluation(corpus, Settings(covariates=COVARIATES))
+            rows += [
+                {"set": suite, "option": option}
+                | {size: precision_of(run, ("compact", size)) for size in (25, 100)}
+                for option, run in runs.items()
+            ]
+    return pd.DataFrame(rows).groupby(["set", "option"], sort=False).mean()
+
+
+def points(fasterrisk: Path | None) -> pd.DataFrame:
+    """Average precision with 10 tick boxes, and the CPU seconds of one fit to counted notes."""
+    rows = {}
+    for task in SUITES["twelve"]:
+        evaluation = evaluation_of(notes := task.notes())
+        start = time.process_time()
+        evaluation.trials.model(evaluation.candidates.spec("points", 10))
+        seconds = time.process_time() - start
+        row = {"points": precision_of(evaluation, ("points", 10)), "seconds": seconds}
+        if fasterrisk:
+            scores, seconds = (peers := Peers(notes)).faster_risk(10, fasterrisk)
+            row["FasterRisk"] = average_precision_score(peers.test["label"], scores)
+            row["its seconds"] = seconds
+        rows[str(task)] = row
+    table = pd.DataFrame(rows).T
+    return pd.concat([table, table.agg(["mean"])])
+
+
+def families() -> pd.DataFrame:
+    """The families among ``compact``'s 25 terms on each task, with their forms."""
+    rows = {}
+    for task in SUITES["twelve"] + SUITES["outcomes"]:
+        evaluation = evaluation_of(task.notes())
+        for term in evaluation.trials.training.terms(
+            evaluation.trials.model(evaluation.saved).columns
+        ):
+            if isinstance(term, Family):
+                rows[str(task), term] = " ".join(term.forms)
+    return pd.Series(rows, name="forms").to_frame()
+
+
 def parts() -> pd.DataFrame:
     """How ``compact``'s average precision at 25 terms moves when one part of it is changed."""
     changes = {
+        "plain words": patch.object(compact, "candidate_families", lambda *_: []),
         "presence, not counts": patch.object(compact, "WEIGHTING", Weighting("bm25", k1=0)),
         "one ridge penalty of 4": patch.object(
             compact, "prior_scales", lambda a, *_: np.full(len(a), 0.5)
@@ -167,24 +245,38 @@ def show(name: str, table: pd.DataFrame) -> None:
 
 
 def main() -> None:
-    others = {"parts": parts, "risks": risks, "text": text_options}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", metavar="TABLE")
     parser.add_argument("--peers", type=Path)
+    parser.add_argument("--fasterrisk", type=Path, metavar="PYTHON")
     arguments, missed = parser.parse_args(), []
+    others = {
+        "goals": goals,
+        "points": partial(points, arguments.fasterrisk),
+        "families": families,
+        "parts": parts,
+        "risks": risks,
+        "text": text_options,
+    }
     if unknown := set(arguments.tables) - {*SUITES, *others}:
         parser.error(f"no such table: {', '.join(unknown)}")
     for name in arguments.tables or [*SUITES, *others]:
         if name in others:
-            show(name, others[name]())
+            show(name, table := others[name]())
+            if name == "goals":
+                missed = [
+                    f"{' '.join(row)} at {size}"
+                    for row, floors in FLOORS.items()
+                    for size, floor in floors.items()
+                    if table.loc[row, size] < floor
+                ]
             continue
         table = compare(SUITES[name], arguments.peers)
         wins = table.lt(table["compact 25"], axis=0).sum().astype(str) + f" of {len(table)}"
         show(name, pd.DataFrame({"mean": table.mean(), "compact 25 is ahead on": wins}))
-        if name == "twelve":
+        if name in ("twelve", "outcomes"):
             shown = ["prevalence", "logistic 25", "compact 25", "compact 100", "full all"]
-            show("each of the twelve", table[shown])
-            missed = [title(m) for m, floor in FLOORS.items() if table[title(m)].mean() < floor]
+            show(f"each of the {name}", table[shown])
     if missed:
         sys.exit(f"Below the floor: {', '.join(missed)}")
 
