@@ -191,6 +191,11 @@ class CompactClassifier(_AgainstTheRest):
         flagged = self.predict_proba(X)[:, positive] >= self.threshold_
         return self.classes_[np.where(flagged, positive, negative)]
 
+    def status(self, X: Any) -> np.ndarray:
+        """For each text ``ok``, ``empty``, or ``unfamiliar`` if it is unlike the training texts."""
+        check_is_fitted(self, "terms_")
+        return self._saved.status(X) if self._saved else super().status(X)
+
     def explain(self, X: Any) -> list[dict[str, float]]:
         """For each text, what each of its terms adds to the log-odds of the positive class."""
         return self._of_two().explain(X)

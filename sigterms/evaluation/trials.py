@@ -23,6 +23,7 @@ from sigterms.terms.selection import TrainingSet
 from sigterms.tokens.settings import TokenizerSettings
 
 CALIBRATION_FOLDS = 5
+MANY_WORDS = 10**8
 ROLES = ("text", "id", "label", "group")
 """The columns whose names a model remembers."""
 
@@ -56,8 +57,9 @@ class Trials:
             return
         fits = [(spec, part) for spec, count in jobs for part, _ in self.folds(count)]
         self.training.cache.fetch(*ordered_map(lambda fit: likely_columns(*fit), fits))
-        # A model of all words fills the cores, and much of the memory, by itself.
-        threads = int(any(spec.name in ALL_WORDS for spec, _ in jobs))
+        # A model of all words, or of very many notes, fills the cores and much memory by itself.
+        is_large = self.training.lengths.sum() > MANY_WORDS
+        threads = int(is_large or any(spec.name in ALL_WORDS for spec, _ in jobs))
         with threadpool_limits(1, "blas"):  # Its threads would only spin beside ours.
             models = iter(list(ordered_map(lambda fit: fit_model(*fit), fits, threads)))
         for spec, count in jobs:

@@ -20,7 +20,7 @@ FEWEST_PATIENTS = 10
 QUANTILES = np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
 # The standard deviations of the effects' normal priors, in log-odds.
 TREND_SCALE = 1.0
-STEP_SCALE = 0.3
+STEP_SCALES = (0.03, 0.1, 0.3, 0.5)
 LEVEL_SCALE = 0.5
 
 
@@ -92,15 +92,15 @@ class Bands(Covariate):
     cuts: np.ndarray
 
     @classmethod
-    def learn(cls, name: str, numbers: np.ndarray, clusters: np.ndarray) -> Self:
+    def learn(cls, name: str, numbers: np.ndarray, truth: np.ndarray, clusters: np.ndarray) -> Self:
         """The features are a steady rise, a step at each cut, and being blank."""
         cuts = choose_cuts(numbers, clusters)
+        bands = cls(name, basis := np.zeros((len(cuts) + 2, len(cuts) + 2)), cuts)
+        trend = TREND_SCALE * np.linspace(0, 1, len(cuts) + 1)
         steps = np.tri(len(cuts) + 1, len(cuts), -1)
-        trend = np.linspace(0, 1, len(cuts) + 1)
-        basis = np.zeros((len(cuts) + 2, len(cuts) + 2))
-        basis[:-1, :-1] = np.column_stack([TREND_SCALE * trend, STEP_SCALE * steps])
+        options = [np.column_stack([trend, scale * steps]) for scale in STEP_SCALES]
+        basis[:-1, :-1] = _likeliest(options, bands.rows(numbers), truth)
         basis[-1, -1] = LEVEL_SCALE
-        bands = cls(name, basis, cuts)
         if (known := bands.shares(numbers)[:-1]).any():
             basis[:-1] -= np.average(basis[:-1], axis=0, weights=known)
         return bands
@@ -167,13 +167,15 @@ class Levels(Covariate):
         return dict(zip(self.row_names(), effects, strict=True))
 
 
-def covariate_blocks(inputs: Inputs, clusters: np.ndarray | None) -> list[Covariate]:
+def covariate_blocks(
+    inputs: Inputs, truth: np.ndarray, clusters: np.ndarray | None
+) -> list[Covariate]:
     """A table for each covariate, from the training notes' ``inputs``."""
     clusters = np.arange(len(inputs)) if clusters is None else clusters
     return [
         Levels.learn(name, column, clusters)
         if isinstance(column, Categories)
-        else Bands.learn(name, column, clusters)
+        else Bands.learn(name, column, truth, clusters)
         for name, column in inputs.covariates.items()
     ]
 
@@ -198,6 +200,23 @@ def choose_cuts(
             break
         cuts = np.delete(cuts, min(patients.argmin(), len(cuts) - 1))
     return cuts
+
+
+def _likeliest(bases: list[np.ndarray], rows: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """The basis under whose prior the bands' own log-odds are likeliest (empirical Bayes).
+
+    So a table bends where the notes show a bend, and does not wobble with their luck.
+    """
+    size = len(bases[0])
+    cases, others = (np.bincount(rows[t], minlength=size)[:size] + 0.5 for t in (truth, ~truth))
+    log_odds, noise = np.log(cases / others), np.diag(1 / cases + 1 / others)
+    unknown_level = 100
+
+    def deviance(basis: np.ndarray) -> float:
+        covariance = basis @ basis.T + noise + unknown_level
+        return np.linalg.slogdet(covariance)[1] + log_odds @ np.linalg.solve(covariance, log_odds)
+
+    return min(bases, key=deviance)
 
 
 def _rounded_down(number: float, room: float) -> float:

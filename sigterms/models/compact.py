@@ -148,7 +148,7 @@ def fit_compact(
     """
     weighting = WEIGHTING.averaged(inputs.lengths)
     kept = np.array(list(dict.fromkeys(keep)), np.intp)
-    covariates = covariate_blocks(inputs, clusters)
+    covariates = covariate_blocks(inputs, truth, clusters)
     if not (inputs.counts.shape[1] or covariates) or truth.all() or not truth.any():
         _, intercept = fit_logistic(inputs.counts[:, :0], truth, balanced=False)
         terms = Terms.unscaled(weighting, len(kept))

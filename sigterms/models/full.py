@@ -60,7 +60,7 @@ def _fit_both(
     (total, width), n = counts.shape, truth.sum()
     a, b = note_counts(counts, truth)
     terms = Terms(weighting, smoothed_idf(b, total) * np.log2(2 + a / np.maximum(1, b - a)))
-    covariates = covariate_blocks(inputs, clusters)
+    covariates = covariate_blocks(inputs, truth, clusters)
     others: tuple[Block, ...] = (Length(weighting.average_length), *covariates)
     # A covariate's features are made for a penalty of 1, which is not the broad model's.
     widths = [width, 1, sum(block.width for block in covariates)]

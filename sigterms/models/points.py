@@ -25,7 +25,7 @@ def fit(spec: Spec, training: TrainingSet) -> LinearModel:
     columns, kept = offered_columns(spec, training), np.arange(len(spec.keep))
     inputs, truth, clusters = training.inputs(columns), training.truth, training.clusters
     pool, scales = choose_pool(inputs, truth, spec.size, kept, clusters)
-    tables = [table.as_tick_boxes() for table in covariate_blocks(inputs, clusters)]
+    tables = [table.as_tick_boxes() for table in covariate_blocks(inputs, truth, clusters)]
     scales = np.append(scales, np.full(sum(table.width for table in tables), LEVEL_SCALE))
     design = Design.of([Terms.unscaled(PRESENCE, len(pool)), *tables], inputs.with_terms(pool))
 

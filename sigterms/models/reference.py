@@ -50,7 +50,7 @@ def fit_all_words(spec: Spec, training: TrainingSet) -> LinearModel:
 def fit_covariates(spec: Spec, training: TrainingSet) -> LinearModel:
     """The covariates as ``compact`` takes them, and nothing of the text."""
     inputs, terms = training.inputs(NO_COLUMNS), Terms.unscaled(Weighting(), 0)
-    tables = tuple(covariate_blocks(inputs, training.clusters))
+    tables = tuple(covariate_blocks(inputs, training.truth, training.clusters))
     fitted = fit_logistic(Design.of(tables, inputs), training.truth, balanced=False)
     return LinearModel(NO_COLUMNS, terms, tables, *fitted)
 

@@ -87,3 +87,10 @@ def test_every_band_holds_enough_patients(seed, size, scale, whole):
 @pytest.mark.parametrize("ones", [30, 970])
 def test_a_yes_or_no_number_is_cut_between_its_values(ones):
     assert choose_cuts((np.arange(1000) < ones) * 1.0, np.arange(1000)).tolist() == [1]
+
+
+def test_a_number_with_no_effect_gets_no_wobbles(frame):
+    noisy = frame.assign(noise=np.random.default_rng(1).random(len(frame)))
+    model = CompactClassifier(1, covariates="noise").fit(noisy, frame.y)
+    effects = log_odds(model, noise=np.linspace(0, 1, 50))
+    assert np.abs(np.diff(effects)).max() < 0.05
