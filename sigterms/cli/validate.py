@@ -1,0 +1,104 @@
+"""``sigterms validate``."""
+
+from pathlib import Path
+from textwrap import fill
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Context, Option
+
+from sigterms.cli import options as shared
+from sigterms.cli.evaluation_tables import show_figure
+from sigterms.cli.output import say, show, show_table
+from sigterms.cli.running import run
+
+if TYPE_CHECKING:
+    from sigterms.workflow.validate import ValidateResult
+
+WIDTH = 96
+SHARES = ("flagged", "precision", "recall", "specificity", "prevalence", "mean_risk")
+TITLES = {"roc_auc": "ROC area", "brier": "Brier score"}
+
+
+def validate(
+    context: Context,
+    source: Annotated[
+        str, Argument(metavar="FILE", help="New notes, with their labels if these are known.")
+    ],
+    model: Annotated[
+        Path | None, Option(help="A saved model. [default: model.json in --workdir]")
+    ] = None,
+    by: Annotated[
+        list[str] | None, Option(metavar="COL", help="Measure each subgroup of these columns.")
+    ] = None,
+    period: Annotated[
+        str | None, Option(metavar="COL", help="A date: measure each quarter.")
+    ] = None,
+    recalibrate: Annotated[
+        Path | None, Option(metavar="OUT.json", help="Write a model with risks to suit these notes.")
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="OUT.html", help="Write a page that opens with the verdict.")
+    ] = None,
+    text: shared.TextColumn = None,
+    label: Annotated[
+        str | None, Option(metavar="COL", help="The class. [default: as in training]")
+    ] = None,
+    id: shared.IdColumn = None,
+    group: Annotated[
+        str | None, Option(metavar="COL", help="The patient. [default: as in training]")
+    ] = None,
+    no_group: Annotated[bool, Option("--no-group", help="The notes are independent.")] = False,
+    date_order: Annotated[str | None, Option(help="dmy or mdy, for dates like 01/02/2024.")] = None,
+    encoding: shared.Encoding = None,
+    query: shared.Query = None,
+    workdir: shared.Workdir = shared.DEFAULT_WORKDIR,
+    as_json: shared.Json = False,
+) -> None:
+    """Measure a saved model on new notes, and say if it holds."""
+    from sigterms.workflow.validate import ValidateResult, validate
+
+    result = run(context, validate, lambda content: _show(ValidateResult(content)))
+    if new := result.content.get("recalibrated"):
+        refitted = "intercept and slope" if new["slope_refitted"] else "intercept"
+        say(
+            f"Saved the model {new['model_id']} as {new['path']}, with a new {refitted}. "
+            f"It flags a risk of {new['threshold']:.3g} or more."
+        )
+    if report:
+        say(f"Wrote {report}.")
+
+
+def _show(result: "ValidateResult") -> None:
+    content = result.content
+    show(fill(result.headline(), WIDTH) + "\n")
+    show(
+        "The model {model} {model_id} scored {scored:,} of {notes:,} notes for the class {class}. "
+        "\nWhat is expected comes from its {expected[from]}.\n".format_map(content)
+    )
+    now = {"intervals": {}} | (content["figures"] or {})
+    rows = []
+    for row in result.rows():
+        name, form = row["figure"], ".1%" if row["figure"] in SHARES else ".3f"
+        figures = content["expected"], now | {name: row["value"]}
+        title = TITLES.get(name, name.replace("_", " "))
+        rows.append([title, *(show_figure(each, name, form) for each in figures)])
+    show_table(["", "expected (95%)", "now (95%)"], rows, left=3)
+    for column, levels in content.get("subgroups", {}).items():
+        _show_levels(column, levels)
+    if "periods" in content:
+        _show_levels("quarter", content["periods"])
+    if content["drift"]["found"] is False:
+        show(f"\n{content['drift']['message']}")
+
+
+def _show_levels(title: str, levels: list[dict[str, Any]]) -> None:
+    shares = ("flagged", "precision", "recall", "mean_risk", "prevalence")
+    rows = [
+        [row["level"], f"{row['notes']:,}", f"{row['events']:,}" if "events" in row else "-"]
+        + [f"{row[name]:.1%}" if name in row else "-" for name in shares]
+        + ["too few events" if row.get("too_few_events") else show_figure(row, "roc_auc")]
+        for row in levels
+    ]
+    show()
+    header = [name.replace("_", " ") for name in shares]
+    show_table([title, "notes", "events", *header, "ROC area (95%)"], rows)
