@@ -22,6 +22,7 @@ from sigterms.cli.output import say, show
 from sigterms.cli.predict import predict
 from sigterms.cli.report import report
 from sigterms.cli.resample import resample
+from sigterms.cli.validate import validate
 from sigterms.errors import SigtermsError
 
 app = typer.Typer(
@@ -30,7 +31,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich's help pages double the time to answer.
     pretty_exceptions_enable=False,  # They can show variables, which hold notes and secrets.
 )
-for command in demo, cohort, index, extract, evaluate, report, fit, predict, resample:
+for command in demo, cohort, index, extract, evaluate, report, fit, predict, validate, resample:
     # Given no summary, the list of commands would cut the first line of the docstring short.
     app.command(short_help=str(command.__doc__).splitlines()[0])(command)
 

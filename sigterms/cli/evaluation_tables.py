@@ -51,7 +51,7 @@ def _by_model(header: list[str], cells: dict[int, list[str]], entries: list[Entr
     show_table(["model", "terms", *header], rows)
 
 
-def _figure(entry: Entry, name: str, form: str = ".3f") -> str:
+def figure_text(entry: Entry, name: str, form: str = ".3f") -> str:
     if entry.get(name) is None:
         return "-"
     value = format(entry[name], form)
@@ -65,7 +65,7 @@ def _shares(entry: Entry) -> list[str]:
 
 
 def _areas(entry: Entry, form: str = ".3f") -> list[str]:
-    return [_figure(entry, name, form) for name in ("average_precision", "roc_auc")]
+    return [figure_text(entry, name, form) for name in ("average_precision", "roc_auc")]
 
 
 def _baseline(score: Entry | None) -> None:
@@ -119,7 +119,7 @@ def _saved(saved: Entry) -> None:
         ("calibration_slope", "calibration slope", ".2f"),
         ("calibration_intercept", "calibration intercept", ".2f"),
     ]
-    rows = [[title, _figure(saved, name, form)] for name, title, form in figures]
+    rows = [[title, figure_text(saved, name, form)] for name, title, form in figures]
     show_table(["on the test notes", "value (95%)"], rows, left=2)
     show()
     if "points" in saved:
@@ -177,7 +177,7 @@ def _subgroups(column: str, levels: list[Entry]) -> None:
             ["", "", "", "too few events"]
             if row["too_few_events"]
             else [
-                *(_figure(row, k, ".0%") for k in ("flagged", "precision", "recall")),
+                *(figure_text(row, k, ".0%") for k in ("flagged", "precision", "recall")),
                 _areas(row)[1],
             ]
         )

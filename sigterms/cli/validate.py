@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Context, Option
 
 from sigterms.cli import options as shared
-from sigterms.cli.evaluation_tables import show_figure
+from sigterms.cli.evaluation_tables import figure_text
 from sigterms.cli.output import say, show, show_table
 from sigterms.cli.running import run
 
@@ -34,7 +34,8 @@ def validate(
         str | None, Option(metavar="COL", help="A date: measure each quarter.")
     ] = None,
     recalibrate: Annotated[
-        Path | None, Option(metavar="OUT.json", help="Write a model with risks to suit these notes.")
+        Path | None,
+        Option(metavar="OUT.json", help="Write a model with risks to suit these notes."),
     ] = None,
     report: Annotated[
         Path | None, Option(metavar="OUT.html", help="Write a page that opens with the verdict.")
@@ -81,7 +82,7 @@ def _show(result: "ValidateResult") -> None:
         name, form = row["figure"], ".1%" if row["figure"] in SHARES else ".3f"
         figures = content["expected"], now | {name: row["value"]}
         title = TITLES.get(name, name.replace("_", " "))
-        rows.append([title, *(show_figure(each, name, form) for each in figures)])
+        rows.append([title, *(figure_text(each, name, form) for each in figures)])
     show_table(["", "expected (95%)", "now (95%)"], rows, left=3)
     for column, levels in content.get("subgroups", {}).items():
         _show_levels(column, levels)
@@ -96,7 +97,7 @@ def _show_levels(title: str, levels: list[dict[str, Any]]) -> None:
     rows = [
         [row["level"], f"{row['notes']:,}", f"{row['events']:,}" if "events" in row else "-"]
         + [f"{row[name]:.1%}" if name in row else "-" for name in shares]
-        + ["too few events" if row.get("too_few_events") else show_figure(row, "roc_auc")]
+        + ["too few events" if row.get("too_few_events") else figure_text(row, "roc_auc")]
         for row in levels
     ]
     show()

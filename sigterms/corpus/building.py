@@ -24,13 +24,13 @@ def count_and_digest(
 
     def digested() -> Iterator[Strings]:
         for texts in batches:
-            digests.append(_digests(texts))
+            digests.append(text_digests(texts))
             yield texts
 
     return count_terms(digested(), settings, folder), np.concatenate(digests)
 
 
-def _digests(texts: Strings) -> np.ndarray:
+def text_digests(texts: Strings) -> np.ndarray:
     """Of each text without the white space around it. Few have any, and only those are copied."""
     starts, ends, content = texts.offsets[:-1], texts.offsets[1:] - 1, texts.data.data
     each: list[Any] = [content[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]

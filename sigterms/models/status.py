@@ -3,6 +3,7 @@
 import numpy as np
 
 from sigterms.strings import Strings
+from sigterms.tokens.markup import plain_text
 
 STATUSES = ("ok", "empty", "unfamiliar")
 OK, EMPTY, UNFAMILIAR = range(3)
@@ -23,9 +24,8 @@ def status_codes(
 def is_empty(texts: Strings, lengths: np.ndarray) -> np.ndarray:
     """Which texts of a batch have no words, or nothing but a mark such as ``NULL``."""
     empty, short = lengths == 0, np.flatnonzero((lengths > 0) & (lengths <= 2))
-    empty[short] = [
-        text.strip().strip("\"'<>()[]#.").lower() in NO_TEXT for text in texts.take(short)
-    ]
+    marks = (plain_text(text).strip().strip("\"'<>()[]#.").lower() for text in texts.take(short))
+    empty[short] = [mark in NO_TEXT for mark in marks]
     return empty
 
 

@@ -112,7 +112,7 @@ class DriftCheck:
 
     def _compared(self) -> list[dict[str, Any]]:
         rows, slope = [], self._model.calibration.slope
-        needed = np.log(2 * len(self._names) / FALSE_ALARMS)
+        needed = float(np.log(2 * len(self._names) / FALSE_ALARMS))
         for name, (notes, having, added) in zip(self._names, self._totals.T.tolist(), strict=True):
             if notes and (trained := self._trained.get(name)):
                 rows.append(

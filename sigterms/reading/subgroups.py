@@ -53,13 +53,20 @@ class KeptColumns:
 
     def add_quarters(self, dates: np.ndarray) -> None:
         """Keep the calendar quarters, unless the user has such a column, or they span decades."""
-        months = dates.astype("datetime64[M]").astype(np.int64)
-        quarters, codes = np.unique(months // 3, return_inverse=True)
-        if len(quarters) <= MAX_LEVELS and not first_column(
-            [*self.levels, *self.numbers], [QUARTER]
-        ):
-            self.levels[QUARTER] = [f"{1970 + n // 4}-Q{n % 4 + 1}" for n in quarters.tolist()]
-            self.codes[QUARTER] = codes.astype(np.int32)
+        quarters, codes = read_quarters(dates)
+        is_taken = first_column([*self.levels, *self.numbers], [QUARTER])
+        if len(quarters) <= MAX_LEVELS and not is_taken:
+            self.levels[QUARTER], self.codes[QUARTER] = quarters, codes
+
+
+def read_quarters(dates: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """The calendar quarters in order, then "unknown" if a date is blank, and each date's."""
+    known = ~np.isnat(dates)
+    counted = dates.astype("datetime64[M]").astype(np.int64) // 3
+    quarters = np.unique(counted[known])
+    names = [f"{1970 + n // 4}-Q{n % 4 + 1}" for n in quarters.tolist()]
+    codes = np.where(known, np.searchsorted(quarters, counted), len(quarters))
+    return names if known.all() else [*names, UNKNOWN], codes.astype(np.int32)
 
 
 def read_subgroups(values: pa.Array) -> tuple[list[str], np.ndarray] | None:

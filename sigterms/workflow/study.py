@@ -11,6 +11,7 @@ from sigterms.workflow.options import File
 from sigterms.workflow.predict import predict
 from sigterms.workflow.report import report
 from sigterms.workflow.resample import resample
+from sigterms.workflow.validate import validate
 from sigterms.workflow.workspace import Workspace
 
 
@@ -53,6 +54,7 @@ class Study:
     resample = as_method(resample)
     fit = as_method(fit)
     predict = as_method(predict)
+    validate = as_method(validate)
 
     @property
     @python_spelling()
