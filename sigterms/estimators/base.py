@@ -15,7 +15,7 @@ from sigterms.errors import estimator_spelling
 from sigterms.estimators.inputs import check_count, corpus_of
 from sigterms.features.base import Inputs
 from sigterms.features.covariates import Categories
-from sigterms.models.inputs import frame_covariates, read_inputs, statuses, texts_of
+from sigterms.models.inputs import frame_covariates, read_inputs, statuses, text_column, texts_of
 from sigterms.terms.named import banned_columns
 from sigterms.terms.selection import TrainingSet
 from sigterms.tokens.counter import TermCounter
@@ -62,10 +62,10 @@ class TermEstimator(BaseEstimator):
         check_count("min_doc_count", self.min_doc_count)
         options = self.phrases, self.negation, self.keep_sections, self.drop_sections
         covariates = frame_covariates(X, dict.fromkeys(names_in(self.covariates)))
-        texts, fitted = texts_of(X, "text", covariates), copy.copy(self)
+        fitted = copy.copy(self)
+        fitted._text = text_column(X, covariates)
+        texts = texts_of(X, fitted._text, covariates)
         corpus, fitted.classes_ = corpus_of(texts, y, groups, TokenizerSettings(*options))
-        name = getattr(texts, "name", None)
-        fitted._text = name if isinstance(name, str) and name else "text"
         fitted._is_number = {k: not isinstance(v, Categories) for k, v in covariates.items()}
         banned, unknown = banned_columns(corpus.vocabulary, names_in(self.ban))
         if unknown:

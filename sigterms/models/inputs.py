@@ -35,14 +35,27 @@ def statuses(notes: Any, counter: TermCounter, text: str, least_share: float = 0
     return np.array(STATUSES)[np.concatenate([np.zeros(0, int), *parts])]
 
 
+def text_column(notes: Any, covariates: Any) -> str:
+    """A training frame's one column that is no covariate, or else ``text``."""
+    others = [name for name in _column_names(notes) if not first_column(list(covariates), [name])]
+    return others[0] if len(others) == 1 else "text"
+
+
 def texts_of(notes: Any, text: str, covariates: Any = ()) -> Any:
-    """A frame's column ``text``, or else its one column that is no covariate."""
+    """A frame's only column, else the one named ``text``; ``a,b`` joins two, as ``--text`` does."""
     names = _column_names(notes)
     if not names:
         return notes
-    others = [name for name in names if not first_column(list(covariates), [name])]
-    found = others[0] if len(others) == 1 else find_column(names, [text, "text"], "The frame")
-    return notes[found]
+    if len(names) == 1 and not covariates:
+        return notes[names[0]]
+    if "," not in text or first_column(names, [text, "text"]):
+        return notes[find_column(names, [*dict.fromkeys([text, "text"])], "The frame")]
+    from sigterms.reading.roles import joined_text, text_columns
+    from sigterms.reading.tables import open_table
+
+    table = open_table(notes)
+    parts = text_columns(table, text)
+    return joined_text(table.read(parts), parts)
 
 
 def frame_covariates(notes: Any, covariates: Mapping[str, bool | None]) -> dict[str, Column]:

@@ -64,6 +64,7 @@ def test_a_saved_model_carries_them_and_no_rare_level(frame, model, tmp_path):
     ("change", "message"),
     [
         (lambda frame: frame.drop(columns="ward"), "no column 'ward'"),
+        (lambda frame: frame.drop(columns="text"), "no column 'text'"),
         (lambda frame: list(frame.text), "needs the columns age, ward"),
         (lambda frame: frame.assign(age="old"), "'age' holds"),
     ],

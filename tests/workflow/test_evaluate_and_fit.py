@@ -131,3 +131,11 @@ def test_fit_learns_from_all_notes_and_keeps_the_test_figures(stays, tmp_path):
 def test_mistakes_are_named(stays, options, message):
     with pytest.raises(SigtermsError, match=message):
         indexed(stays[:500]).evaluate(**options)
+
+
+def test_a_model_of_joined_columns_joins_a_frames_too(stays):
+    frame, study = stays[:800].rename(columns={"text": "body"}).assign(title="Dialysis"), Study()
+    study.index(frame, text="title,body")
+    study.evaluate(models="compact")
+    risks = study.predict(frame).to_frame().risk.to_numpy()
+    assert study.model.predict_proba(frame)[:, 1] == pytest.approx(risks)
