@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sigterms.errors import SigtermsError
-from sigterms.reading.arrays import distinct, matches, to_numpy
+from sigterms.reading.arrays import distinct, matches, to_arrow, to_numpy
 from sigterms.reading.labels import MISSING
 
 MARKS = (".", ",")
@@ -135,7 +135,7 @@ class Numerals:
     def values(self, decimal: str) -> np.ndarray:
         """Each row's number, or NaN."""
         plain = pc.replace_substring_regex(self.texts, f"[{_other(decimal)} '’]|^\\+", "")
-        plain = pc.replace_substring(plain, decimal, ".").filter(self.fits[decimal])
+        plain = pc.replace_substring(plain, decimal, ".").filter(to_arrow(self.fits[decimal]))
         numbers = np.full(len(self.texts), np.nan)
         numbers[self.fits[decimal]] = to_numpy(plain.cast(pa.float64())) + 0.0  # No -0.0.
         return numbers[self.places]
