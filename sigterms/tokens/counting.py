@@ -18,7 +18,7 @@ from sigterms.tokens.spilling import Arrays, CountBlocks, Spill
 from sigterms.tokens.tallies import LOW_HALF, number_pairs, sorted_distinct, tally, union
 from sigterms.tokens.words import tokenise
 
-BLOCK_ENTRIES = 1 << 21
+BLOCK_ENTRIES = 1 << 20
 TERMS_AT_ONCE = 1 << 20
 _NO_KEYS = np.zeros(0, np.int64)
 
