@@ -38,13 +38,13 @@ from sklearn.metrics import average_precision_score
 from threadpoolctl import threadpool_limits
 
 from sigterms.corpus.base import Corpus
+from sigterms.corpus.holdout import SplitChoice
 from sigterms.corpus.indexing import read_corpus
-from sigterms.corpus.sides import SplitChoice
 from sigterms.evaluation.evaluating import Evaluation
 from sigterms.evaluation.settings import Settings
 from sigterms.features.terms import Weighting
 from sigterms.models import compact, forward
-from sigterms.reading.notes import ColumnChoice, NoteFiles
+from sigterms.reading.notes import ColumnChoice, NoteReader
 from sigterms.tokens.patterns import Family
 from sigterms.tokens.settings import TokenizerSettings
 
@@ -96,7 +96,7 @@ SECTIONS = {
 def corpus_of(notes: pd.DataFrame, tokenizer: TokenizerSettings = PLAIN) -> Corpus:
     """What ``sigterms index --split split`` stores."""
     columns = ColumnChoice(split="split", keep=tuple(name for name in COVARIATES if name in notes))
-    return read_corpus(NoteFiles([notes], columns), tokenizer, SplitChoice(), {})
+    return read_corpus(NoteReader([notes], columns), tokenizer, SplitChoice(), {})
 
 
 def evaluation_of(notes: pd.DataFrame, tokenizer: TokenizerSettings = PLAIN) -> Evaluation:

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from sigterms.corpus.building import training_corpus
+from sigterms.corpus.holdout import SplitChoice
 from sigterms.corpus.indexing import read_corpus
-from sigterms.corpus.sides import SplitChoice
-from sigterms.reading.notes import ColumnChoice, NoteFiles
+from sigterms.reading.notes import ColumnChoice, NoteReader
 from sigterms.tokens.batches import from_python
 from sigterms.tokens.settings import TokenizerSettings
 
@@ -45,7 +45,7 @@ def sides(size):
 def indexed(folder, choice=None, tokenizer=None, **columns):
     """The corpus that ``sigterms index`` would store."""
     choice = replace(choice or ColumnChoice(), split="split" if "split" in columns else None)
-    files = NoteFiles([write(folder / "notes.csv", **columns)], choice)
+    files = NoteReader([write(folder / "notes.csv", **columns)], choice)
     return read_corpus(files, tokenizer or TokenizerSettings(), SplitChoice(), {})
 
 

@@ -14,7 +14,7 @@ from sigterms.parallel import ordered_map
 from sigterms.strings import Strings
 from sigterms.tokens.tallies import add_up, tally
 
-Block = tuple[np.ndarray, sparse.csr_array]
+CountBlock = tuple[np.ndarray, sparse.csr_array]
 """Some notes' row numbers, and their counts of every term. Neither need be in order."""
 
 
@@ -26,13 +26,13 @@ class Corpus(ABC):
     vocabulary: Strings
 
     @abstractmethod
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[CountBlock]:
         """One pass over every note, a bounded number at a time."""
 
     def counts(self, columns: np.ndarray | None = None) -> sparse.csr_array:
         """Every note's counts of the terms in ``columns``, or of all terms."""
 
-        def select(block: Block) -> Block:
+        def select(block: CountBlock) -> CountBlock:
             rows, counts = block
             counts = counts.copy() if columns is None else counts[:, columns]
             counts.sort_indices()
@@ -45,7 +45,7 @@ class Corpus(ABC):
     def document_counts(self, strata: np.ndarray, size: int) -> sparse.csr_array:
         """How many notes of each of ``size`` strata have each term. Stratum -1 is left out."""
 
-        def count(block: Block) -> sparse.csr_array:
+        def count(block: CountBlock) -> sparse.csr_array:
             (rows, counts), shape = block, (size + 1, len(self.vocabulary))
             tallies = tally(strata[rows], counts.indices, shape, runs=np.diff(counts.indptr))
             tallies.resize(size, shape[1])
@@ -99,7 +99,7 @@ class MemoryCorpus(Corpus):
     vocabulary: Strings
     parts: Sequence[sparse.csr_array]
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[CountBlock]:
         start = 0
         for part in self.parts:
             yield np.arange(start, start + part.shape[0]), part

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from sigterms.corpus.base import Block, Corpus
+from sigterms.corpus.base import Corpus, CountBlock
 from sigterms.parallel import ordered_map
 from sigterms.tokens.spans import ranges
 from sigterms.tokens.tallies import sorted_distinct
@@ -71,7 +71,7 @@ class _CachedBlock:
     starts: np.ndarray
 
     @classmethod
-    def of(cls, block: Block, columns: np.ndarray) -> Self:
+    def of(cls, block: CountBlock, columns: np.ndarray) -> Self:
         rows, counts = block[0], block[1][:, columns].tocsc()
         return cls(
             rows, counts.data, counts.indices.astype(np.min_scalar_type(len(rows))), counts.indptr

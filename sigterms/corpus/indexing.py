@@ -11,19 +11,19 @@ import xxhash
 from sigterms.corpus.base import MemoryCorpus
 from sigterms.corpus.building import count_and_digest
 from sigterms.corpus.facts import CorpusInfo, Notes
+from sigterms.corpus.holdout import SplitChoice, split_notes
 from sigterms.corpus.near_copies import find_near_copies
-from sigterms.corpus.sides import SplitChoice, split_notes
 from sigterms.errors import SigtermsError
 from sigterms.progress import Progress, silent
 from sigterms.reading.labels import default_positive
-from sigterms.reading.notes import NoteFiles
+from sigterms.reading.notes import NoteReader
 from sigterms.strings import Strings
 from sigterms.tokens.batches import from_arrow
 from sigterms.tokens.settings import TokenizerSettings
 
 
 def read_corpus(
-    files: NoteFiles,
+    reader: NoteReader,
     tokenizer: TokenizerSettings,
     split: SplitChoice,
     source: dict[str, Any],
@@ -35,12 +35,12 @@ def read_corpus(
 
     Counts that outgrow memory are spilled into ``folder``, if one is given.
     """
-    counted, digests = count_and_digest(from_arrow(files.texts(progress)), tokenizer, folder)
-    columns = files.other_columns()
+    counted, digests = count_and_digest(from_arrow(reader.texts(progress)), tokenizer, folder)
+    columns = reader.other_columns()
     rows, labels = columns.rows, columns.labels
     if not counted.lengths[rows].any():
         raise SigtermsError(
-            f"The column {files.columns['text']!r} holds no words. Name the right one with --text."
+            f"The column {reader.columns['text']!r} holds no words. Name the right one with --text."
         )
     chosen = split_notes(columns, digests[rows], counted.lengths[rows] == 0, split)
     if columns.dates is not None:
@@ -75,7 +75,7 @@ def read_corpus(
     corpus = MemoryCorpus(info, notes, counted.vocabulary, counted.parts)
     copies = np.union1d(find_near_copies(corpus), np.flatnonzero(chosen.copied[kept]))
     found = {
-        "columns": files.columns,
+        "columns": reader.columns,
         "label_rule": labels.rule.as_json(),
         "split": chosen.summary,
         "near_copies": len(copies),

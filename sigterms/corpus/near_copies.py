@@ -7,7 +7,7 @@ are candidates, and a test note's best candidate is compared with it exactly.
 import numpy as np
 from scipy import sparse
 
-from sigterms.corpus.base import Block, MemoryCorpus, presence
+from sigterms.corpus.base import CountBlock, MemoryCorpus, presence
 from sigterms.parallel import ordered_map
 
 SIMILARITY = 0.8
@@ -51,7 +51,7 @@ def _sketches(corpus: MemoryCorpus) -> np.ndarray:
     notes_with_term = corpus.class_counts.sum(axis=0, dtype=np.int32)
     hashes[notes_with_term > max(COMMON_SHARE * len(corpus.notes.labels), 20)] = EMPTY
 
-    def sketch(block: Block) -> np.ndarray:
+    def sketch(block: CountBlock) -> np.ndarray:
         rows, counts = block
         cells = np.repeat(np.arange(len(rows)) * BINS, np.diff(counts.indptr))
         columns = counts.indices.astype(np.intp)

@@ -82,7 +82,7 @@ def _shuffle_split(labels: np.ndarray, test_size: float, seed: int) -> np.ndarra
 
 
 def _apportion(sizes: np.ndarray, seats: int, random: np.random.RandomState) -> np.ndarray:
-    """Share out ``seats`` by largest remainder, drawing lots among equal remainders."""
+    """Share out ``seats`` by largest remainder, drawing at random among equal remainders."""
     quotas = sizes / sizes.sum() * seats
     given = np.floor(quotas).astype(int)
     remainders = quotas - given

@@ -13,7 +13,7 @@ from typing import IO, Any
 import numpy as np
 from scipy import sparse
 
-from sigterms.corpus.base import Block, Corpus
+from sigterms.corpus.base import Corpus, CountBlock
 from sigterms.corpus.facts import CorpusInfo, Notes
 from sigterms.parallel import ordered_map
 from sigterms.strings import Strings
@@ -31,7 +31,7 @@ def corpus_records(corpus: Corpus) -> Iterator[Record]:
     yield "class-counts", _matrix_arrays(corpus.class_counts)
 
 
-def block_record(number: int, block: Block) -> Record:
+def block_record(number: int, block: CountBlock) -> Record:
     rows, counts = block
     return f"counts-{number}", _matrix_arrays(counts) | {"rows": rows}
 
@@ -47,7 +47,7 @@ class StoredCorpus(Corpus):
         self.vocabulary = facts.pop("vocabulary")
         self.notes = Notes(groups=facts.pop("groups", None), **facts)
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[CountBlock]:
         numbers = range(self._blocks)
         if self._threads == 1:
             return map(self._block, numbers)
@@ -58,7 +58,7 @@ class StoredCorpus(Corpus):
         """As counted when the notes were indexed, which saves a pass over them."""
         return self._matrix(self._read("class-counts"))
 
-    def _block(self, number: int) -> Block:
+    def _block(self, number: int) -> CountBlock:
         arrays = self._read(f"counts-{number}")
         return arrays["rows"], self._matrix(arrays)
 

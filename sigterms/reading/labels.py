@@ -220,7 +220,6 @@ def _class_names(spellings: list[str | None]) -> list[str | None]:
     others = {name for name in spellings if name and label_key(name) != "none"}
     digits = {name: _digit(name) for name in others}
     signs = {name: _first_match(_SIGNED, name) for name in others}
-    names: dict[Any, str | None]
     if all(digits.values()) and any(map(as_binary, others)):
         names = digits
     elif set(signs.values()) == set(_SIGNED):
@@ -229,7 +228,7 @@ def _class_names(spellings: list[str | None]) -> list[str | None]:
         names = {name: name for name in others}
     else:
         return spellings
-    return [names.get(name) for name in spellings]
+    return [names.get(name) if name else None for name in spellings]
 
 
 def _listing_rule(

@@ -57,7 +57,7 @@ class NoteColumns:
     notices: list[str]
 
 
-class NoteFiles:
+class NoteReader:
     """Labelled notes in one table or several. Read ``texts`` to its end, then ``other_columns``.
 
     ``columns`` names the column of each role.

@@ -14,7 +14,7 @@ from sigterms.strings import Strings
 from sigterms.tokens.context import NEGATED, context_keys
 from sigterms.tokens.lexicon import FIRST_WORD, Lexicon
 from sigterms.tokens.settings import TokenizerSettings
-from sigterms.tokens.spilling import Arrays, CountBlocks, Spill
+from sigterms.tokens.spilling import Arrays, Spill, SpilledCounts, joined_bytes
 from sigterms.tokens.tallies import LOW_HALF, number_pairs, sorted_distinct, tally, union
 from sigterms.tokens.words import tokenise
 
@@ -55,7 +55,7 @@ class Counted:
             for p in kept_parts()
         )
         vocabulary = Strings.from_arrow(self.vocabulary.to_arrow().filter(to_arrow(is_used)))
-        return Counted(vocabulary, CountBlocks(parts, width, folder), self.lengths[rows])
+        return Counted(vocabulary, SpilledCounts(parts, width, folder), self.lengths[rows])
 
 
 def count_terms(
@@ -92,8 +92,8 @@ def count_terms(
         arrays = np.concatenate(data), order.columns(indices, keys), sizes.cumsum(dtype=np.int32)
         return sparse.csr_array(arrays, (len(sizes) - 1, order.size))
 
-    parts = CountBlocks(ordered_map(join, _runs(spill.drain())), order.size, folder)
-    return Counted(order.vocabulary(), parts, np.concatenate(lengths))
+    parts = SpilledCounts(ordered_map(join, _runs(spill.drain())), order.size, folder)
+    return Counted(order.vocabulary(folder), parts, np.concatenate(lengths))
 
 
 def _runs(batches: Iterable[Arrays]) -> Iterator[list[Arrays]]:
@@ -119,7 +119,7 @@ class _WordOrder:
     def columns(self, indices: Arrays, keys: Arrays) -> np.ndarray:
         return np.concatenate([self._columns.take(numbers) for numbers in indices])
 
-    def vocabulary(self) -> Strings:
+    def vocabulary(self, folder: Path | None) -> Strings:
         return Strings.from_arrow(self._words[FIRST_WORD:])
 
 
@@ -153,23 +153,25 @@ class _KeyOrder:
         by_batch = np.split(columns, np.cumsum(list(map(len, keys)))[:-1])
         return np.concatenate([new.take(old) for new, old in zip(by_batch, indices, strict=True)])
 
-    def vocabulary(self) -> Strings:
+    def vocabulary(self, folder: Path | None) -> Strings:
         """Only once: to save memory, each key's place is taken by the offset of its term."""
         import pyarrow.compute as pc
 
         from sigterms.reading.arrays import to_arrow
 
-        keys, content, nothing = self._keys, bytearray(), Strings.of([""]).to_arrow()[0]
-        for start in range(0, self.size, TERMS_AT_ONCE):
-            some = keys[start : start + TERMS_AT_ONCE]
-            heads = self._firsts.take(to_arrow(some >> 32))
-            tails = self._seconds.take(to_arrow(some & LOW_HALF))
-            terms = Strings.from_arrow(pc.binary_join_element_wise(heads, tails, nothing))
-            some[:] = terms.offsets[:-1] + len(content)
-            content += terms.data.data
-        keys.resize(self.size + 1, refcheck=False)
-        keys[-1] = len(content)
-        return Strings(np.frombuffer(content, np.uint8), keys)
+        def pieces() -> Iterator[np.ndarray]:
+            nothing, size = Strings.of([""]).to_arrow()[0], 0
+            for start in range(0, self.size, TERMS_AT_ONCE):
+                keys = self._keys[start : start + TERMS_AT_ONCE]
+                heads = self._firsts.take(to_arrow(keys >> 32))
+                tails = self._seconds.take(to_arrow(keys & LOW_HALF))
+                terms = Strings.from_arrow(pc.binary_join_element_wise(heads, tails, nothing))
+                keys[:] = size + terms.offsets[:-1]
+                size += len(terms.data)
+                yield terms.data
+
+        content = joined_bytes(pieces(), folder)
+        return Strings(content, np.append(self._keys, len(content)))
 
 
 def _sort_words(words: list[str]) -> tuple[Any, np.ndarray]:

@@ -1,5 +1,6 @@
 """Lists of arrays that move to disk once they outgrow memory."""
 
+import mmap
 import tempfile
 import threading
 import weakref
@@ -63,7 +64,7 @@ class Spill:
             yield self._held.pop(0)
 
 
-class CountBlocks(Sequence[sparse.csr_array]):
+class SpilledCounts(Sequence[sparse.csr_array]):
     """Counts in blocks of rows, each ``width`` columns wide, kept in a ``Spill``."""
 
     def __init__(self, blocks: Iterator[sparse.csr_array], width: int, folder: Path | None) -> None:
@@ -77,3 +78,15 @@ class CountBlocks(Sequence[sparse.csr_array]):
     def __getitem__(self, number: Any) -> Any:
         data, indices, indptr = self._spill.read(number)
         return sparse.csr_array((data, indices, indptr), (len(indptr) - 1, self._width))
+
+
+def joined_bytes(pieces: Iterator[np.ndarray], folder: Path | None) -> np.ndarray:
+    """Arrays of bytes as one. A large one is a mapped file: no memory until it is read."""
+    place = str(folder) if folder else None
+    with tempfile.SpooledTemporaryFile(MEMORY_BYTES if folder else 0, dir=place) as file:
+        size = sum(file.write(piece.data) for piece in pieces)
+        if folder and size > MEMORY_BYTES:
+            file.flush()
+            return np.frombuffer(mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ), np.uint8)
+        file.seek(0)
+        return np.frombuffer(file.read(), np.uint8)

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from sigterms.cohort.summary import read_summary
+from sigterms.corpus.holdout import SplitChoice
 from sigterms.corpus.indexing import read_corpus
-from sigterms.corpus.sides import SplitChoice
 from sigterms.errors import SigtermsError, check_range
-from sigterms.reading.notes import NoteFiles
+from sigterms.reading.notes import NoteReader
 from sigterms.reading.roles import ColumnChoice
 from sigterms.reading.tables import Table
 from sigterms.tokens.settings import TokenizerSettings
@@ -101,7 +101,7 @@ def index(
         paths = [path for path in sources if isinstance(path, Path)]
         cohorts = [summary for path in paths if (summary := read_summary(path))]
         written = tuple(name for summary in cohorts for name in summary.get("kept_columns", ()))
-        notes = NoteFiles(sources, dataclasses.replace(columns, keep_if_usable=written))
+        notes = NoteReader(sources, dataclasses.replace(columns, keep_if_usable=written))
         stack.enter_context(workspace.folder.indexing())
         engine.check_writable(has_patients=notes.has_patients, synthetic=synthetic)
         workspace.announce("Engine: " + " ".join(engine.record().values()))

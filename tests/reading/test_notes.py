@@ -3,7 +3,7 @@ import pytest
 from sigterms.errors import SigtermsError
 from sigterms.reading.labels import LabelRule
 from sigterms.reading.new_notes import NewNotes
-from sigterms.reading.notes import NoteFiles
+from sigterms.reading.notes import NoteReader
 from sigterms.reading.roles import ColumnChoice
 
 
@@ -15,7 +15,7 @@ def read(tmp_path):
         paths = [tmp_path / f"{name}.csv" for name in "ab"[: len(contents)]]
         for path, content in zip(paths, contents, strict=True):
             path.write_text(content.replace("/", "\n"), encoding="utf-8")
-        files = NoteFiles(paths, ColumnChoice(**choice))
+        files = NoteReader(paths, ColumnChoice(**choice))
         read.columns, read.progress = files.columns, []
         read.texts = [t for batch in files.texts(read.progress.append) for t in batch.to_pylist()]
         return files.other_columns()
@@ -146,7 +146,7 @@ def test_unknown_patients_are_counted_and_kept_apart(read):
 )
 def test_patients_are_known_to_be_there_even_if_not_used(tmp_path, column, choice, expected):
     (tmp_path / "a.csv").write_text(f"text,label,{column}\na,1,7\n")
-    assert NoteFiles([tmp_path / "a.csv"], ColumnChoice(**choice)).has_patients == expected
+    assert NoteReader([tmp_path / "a.csv"], ColumnChoice(**choice)).has_patients == expected
 
 
 @pytest.mark.parametrize(

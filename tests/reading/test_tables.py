@@ -77,8 +77,8 @@ def test_reading_does_not_import_pandas(typed):
     save(typed, {"id": [1.0, 2.0], "text": ["a", None], "label": [1, 0], "day": ["1 May 2020"] * 2})
     code = """
 import sys
-from sigterms.reading.notes import ColumnChoice, NoteFiles
-files = NoteFiles([sys.argv[1]], ColumnChoice(group="id", date="day"))
+from sigterms.reading.notes import ColumnChoice, NoteReader
+files = NoteReader([sys.argv[1]], ColumnChoice(group="id", date="day"))
 list(files.texts()), files.other_columns()
 assert "pandas" not in sys.modules
 """

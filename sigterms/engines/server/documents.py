@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from sigterms.corpus.base import Block, Corpus
+from sigterms.corpus.base import Corpus, CountBlock
 from sigterms.engines.serialising import Record, block_record, corpus_records
 from sigterms.engines.server.layout import LONGEST_KEYWORD, keyword
 from sigterms.engines.server.packing import pack
@@ -40,7 +40,7 @@ class Documents:
         for record in corpus_records(self._corpus):
             yield from _pieces(record)
 
-    def of_block(self, number: int, block: Block) -> Iterator[bytes]:
+    def of_block(self, number: int, block: CountBlock) -> Iterator[bytes]:
         """A block's counts, and its notes. Only training notes' terms can be searched."""
         rows, counts = block
         yield from _pieces(block_record(number, block))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from sigterms.corpus.base import Block, Corpus
+from sigterms.corpus.base import Corpus, CountBlock
 from sigterms.engines.serialising import Arrays, as_bytes, read_arrays
 
 BLOCK_ENTRIES = 1_000_000
@@ -36,7 +36,7 @@ def unpack(packed: bytearray) -> Arrays:
     return arrays
 
 
-def small_blocks(corpus: Corpus) -> Iterator[Block]:
+def small_blocks(corpus: Corpus) -> Iterator[CountBlock]:
     """The corpus in blocks of bounded size, each note's terms in the vocabulary's order.
 
     In the order of their first use, they would give away some of the text.
