@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 
@@ -58,3 +59,11 @@ def test_the_summary_follows_a_copy_but_not_a_change(hospital):
     summary_path(hospital.out).write_text("[")
     assert read_summary(hospital.out) is None
     assert read_summary(hospital.folder / "ADMISSIONS.csv") is None
+
+
+def test_a_summary_from_before_the_time_of_prediction_is_read(tmp_path):
+    out, counts = tmp_path / "c.csv", {"stays": 1, "readmitted": 0, "days": 30}
+    out.write_text("hadm_id,subject_id,text,readmit\n1,1,a,0\n")
+    file = {"size": out.stat().st_size, "modified": out.stat().st_mtime_ns, "xxh3": ""}
+    summary_path(out).write_text(json.dumps({"format": 1, "file": file, "summary": counts}))
+    assert read_summary(out) == counts
