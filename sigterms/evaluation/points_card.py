@@ -27,7 +27,7 @@ def points_card(model: SavedModel) -> dict[str, Any]:
     totals = np.arange(int(lowest), int(highest) + 1)
     risks = model.calibration.risks(totals).tolist()
     return {
-        "items": sorted(items, key=lambda item: -item["points"]),  # type: ignore[operator]
+        "items": sorted(items, key=lambda item: -item["points"]),
         "table": [
             {"total": total, "risk": risk, "flag": risk >= model.threshold}
             for total, risk in zip(totals.tolist(), risks, strict=True)

@@ -93,7 +93,7 @@ def model_text(model: SavedModel) -> str:
         **model.formula(),
     }
     encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
-    terms = ",\n".join(f"  {encode(entry)}" for entry in head.pop("terms"))  # type: ignore[union-attr]
+    terms = ",\n".join(f"  {encode(entry)}" for entry in head.pop("terms"))
     fields = "".join(f' "{k}": {encode(v)},\n' for k, v in head.items() if v is not None)
     return f'{{\n{fields} "terms": [\n{terms}\n ]\n}}\n'
 
