@@ -7,15 +7,33 @@ import numpy as np
 
 from sigterms.tokens.spans import WIDTHS, SpanTable, lines
 
-GAP = 1
-"""The number of anything that parts two words: a comma, or a token with no letter."""
-STOP = 2
-"""The number of the end of a clause."""
-FIRST_WORD = 3
 UNKNOWN = 0
+PUNCTUATION = {
+    "GAP": 1,  # A token with no letter, or a mark that is none of those below.
+    "COMMA": 2,
+    "STOP": 3,
+    "SEMICOLON": 4,
+    "COLON": 5,  # Or a question mark: an answer may follow either.
+    "OPEN": 6,
+    "CLOSE": 7,
+    "LINE": 8,  # A line break.
+    "END": 9,  # Of a text.
+    "WRAP": 10,  # A line break after which the sentence goes on.
+    "DASH": 11,  # A tab, or a hyphen that does not join two words.
+}
+GAP, COMMA, STOP, SEMICOLON, COLON, OPEN, CLOSE, LINE, END, WRAP, DASH = PUNCTUATION.values()
+FIRST_WORD = 12
+MARKS = {
+    ",": COMMA,
+    ";": SEMICOLON,
+    "(": OPEN,
+    ")": CLOSE,
+    **dict.fromkeys(".!。।•", STOP),
+    **dict.fromkeys(":?؟", COLON),
+}
 
-FIRST_LESSON = 4096
-"""Of many unknown spans so many are learnt first, since most of the rest will repeat them."""
+FIRST_CHUNK = 4096
+"""Of many unknown spans so many are added first, since most of the rest will repeat them."""
 
 
 class Lexicon:
@@ -40,13 +58,11 @@ class Lexicon:
 
     def learn(self, data: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """The number of each span, which must be a finished token."""
-        numbers, left, lesson = (
-            np.empty(len(starts), np.int32),
-            np.arange(len(starts)),
-            FIRST_LESSON,
-        )
+        numbers, left = np.empty(len(starts), np.int32), np.arange(len(starts))
+        chunk = FIRST_CHUNK
         while len(left):
-            now, left, lesson = left[:lesson], left[lesson:], 4 * lesson
+            now, left = left[:chunk], left[chunk:]
+            chunk *= 4
             numbers[now] = self.numbers(
                 lines(data, starts[now], sizes[now]).decode().split("\n")[:-1]
             )

@@ -6,16 +6,30 @@ from functools import lru_cache
 import regex
 
 from sigterms.tokens.settings import TokenizerSettings, section_name
+from sigterms.tokens.unicode import INVISIBLE
 
 # Matching the colon first, and the name by looking back from it, is many times faster.
 _HEADING = regex.compile(
     r"""
-    : (?<= (?: (?P<blank> \A | \n[ \t]*\r?\n | \r[ \t]*\r ) | [\r\n] ) [^\S\r\n]*
+    : (?<= (?: (?P<blank> \A | \n[ \t]*\r?\n | \r[ \t]*\r ) | [\r\n] )
+               (?P<indent> [^\S\r\n]* )
                (?P<name> \p{L} [\p{L}\p{M} \xa0/&()'-]{0,59} ) :
          | [.,] [ ]* (?P<name> \p{Lu} [\p{Lu} /&()'-]{2,59} ) : )
     (?= (?P<alone> [ \t]* (?: [\r\n] | \Z ) ) )?
     """,
     regex.VERBOSE,
+)
+_SECTIONS = regex.compile(
+    r"(assessment( and |/| & ))?plan|assessment|impressions?|a[/&]p|hpi|pmh|psh|ros|allergies"
+    r"|chief complaint|history of present(ing)? (illness|complaint)|review of systems"
+    r"|(past )?(medical|surgical|social|family) (history|hx)|(brief )?hospital course"
+    r"|physical exam(ination)?|(discharge |current |home )?(medications|meds)|follow[ -]?up"
+    r"|(discharge )?(disposition|diagnos[ie]s|instructions)|discharge condition|recommendations"
+)
+_FIELDS = regex.compile(
+    r"gen(eral)?|vs|vitals|vital signs|heent|head|eyes|ent|neck|chest|lungs|pulm|resp(iratory)?"
+    r"|heart|cv|cardi(ac|ovascular)|abd(omen)?|gi|gu|ext(remities)?|msk|skin|neuro(logic(al)?)?"
+    r"|psych|mother|father|(sister|brother|sibling)s?|tobacco|smoking|alcohol|etoh|sig|disp|refills"
 )
 _name = lru_cache(maxsize=1 << 14)(section_name)
 
@@ -23,6 +37,8 @@ _name = lru_cache(maxsize=1 << 14)(section_name)
 def select_sections(text: str, settings: TokenizerSettings, found: set[str]) -> str:
     """The text that the settings leave. The named sections that it has are added to ``found``."""
     named = settings.keep_sections or settings.drop_sections
+    if not text.isascii():
+        text = INVISIBLE.sub("", text)
     kept, position = [], 0
     for name, start, body, end in _named_sections(text, named):
         found.add(name)
@@ -32,19 +48,41 @@ def select_sections(text: str, settings: TokenizerSettings, found: set[str]) -> 
 
 
 def _named_sections(text: str, named: tuple[str, ...]) -> Iterator[tuple[str, int, int, int]]:
-    """Each named section, with where its heading, its body and the next section begin.
-
-    Under a heading that has a line to itself, lines such as "HEENT: normal" are part of the body.
-    """
-    current, has_own_line = None, False
+    """Each named section, with where its heading, its body and the next section begin."""
+    section, has_fields = None, False
     for heading in _HEADING.finditer(text):
         name = _name(heading["name"])
-        is_major = heading["alone"] is not None or heading["blank"] is not None
-        if current and (name in named or is_major or not has_own_line):
-            yield (*current, heading.start("name"))
-            current = None
+        if section:
+            has_fields |= not text[section.end() : heading.start("name")].strip()
+            if name in named or not _is_field(heading, section, has_fields):
+                yield (
+                    _name(section["name"]),
+                    section.start("name"),
+                    section.end(),
+                    heading.start("name"),
+                )
+                section = None
         if name in named:
-            current = name, heading.start("name"), heading.end()
-            has_own_line = heading["alone"] is not None
-    if current:
-        yield (*current, len(text))
+            section, has_fields = heading, False
+    if section:
+        yield _name(section["name"]), section.start("name"), section.end(), len(text)
+
+
+def _is_field(heading: regex.Match, section: regex.Match, has_fields: bool) -> bool:
+    """Whether a line such as "HEENT: normal" is part of the section, and does not begin the next.
+
+    ``has_fields`` says that the section's first line is of this form.
+    """
+    if section["alone"] is None or heading["alone"] is not None or heading["blank"] is not None:
+        return False
+    name = _name(heading["name"])
+    if len(heading["indent"] or "") > len(section["indent"] or ""):
+        return True
+    if _SECTIONS.fullmatch(name):
+        return name in _name(section["name"]).replace("/", " ").split()  # "Assessment and Plan"
+    return (
+        has_fields
+        or bool(_FIELDS.fullmatch(name))
+        or bool(section["blank"])  # This note parts its sections by blank lines.
+        or (section["name"].isupper() and not heading["name"].isupper())
+    )

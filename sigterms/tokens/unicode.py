@@ -5,12 +5,16 @@ import unicodedata
 
 import numpy as np
 
-from sigterms.tokens.lexicon import GAP, STOP, UNKNOWN
+from sigterms.tokens.lexicon import GAP, MARKS, UNKNOWN
 from sigterms.tokens.spans import PADDING
 
-_UNSEEN, _SPACE, _PUNCTUATION, _CLAUSE_END, _MARK, _WORD, _PAIRED = range(7)
+_UNSEEN, _SPACE, _PUNCTUATION, _MARK, _WORD, _PAIRED = range(6)
 _PAIRED_NAMES = ("CJK ", "IDEOGRAPHIC ", "HIRAGANA", "KATAKANA", "THAI CHARACTER")
 _kinds = np.zeros(0x110000, np.uint8)
+
+MARK_NUMBERS = np.full(ord(max(MARKS)) + 2, GAP, np.int32)
+"""The number of each mark of punctuation, by its code point. The last stands for all later ones."""
+MARK_NUMBERS[list(map(ord, MARKS))] = list(MARKS.values())
 
 
 INVISIBLE = re.compile(
@@ -35,8 +39,6 @@ def _kind(char: str) -> int:
         return _WORD
     if category == "M":
         return _MARK
-    if char in ".;:!?。।؟•":
-        return _CLAUSE_END
     return _SPACE if char.isspace() or char in "-‐" else _PUNCTUATION
 
 
@@ -68,16 +70,13 @@ def split_stretches(stretches: bytes) -> tuple[np.ndarray, ...]:
 
     opens_word = (kind == _WORD) & (before != _WORD)
     opens_pair = (kind == _PAIRED) & ((after == _PAIRED) | (before != _PAIRED))
-    firsts = np.flatnonzero(
-        opens_word | opens_pair | (kind == _PUNCTUATION) | (kind == _CLAUSE_END)
-    )
+    firsts = np.flatnonzero(opens_word | opens_pair | (kind == _PUNCTUATION))
     kind_of_piece = kind[firsts]
     lasts = firsts + ((kind_of_piece == _PAIRED) & (after[firsts] == _PAIRED))
     lasts[kind_of_piece == _WORD] = np.flatnonzero((kind == _WORD) & (after != _WORD))
 
-    numbers = np.full(len(firsts), UNKNOWN, np.int32)
-    numbers[kind_of_piece == _PUNCTUATION] = GAP
-    numbers[kind_of_piece == _CLAUSE_END] = STOP
+    marks = MARK_NUMBERS.take(points[firsts + 1], mode="clip")
+    numbers = np.where(kind_of_piece == _PUNCTUATION, marks, UNKNOWN).astype(np.int32)
     starts = places[firsts + 1]
     sources = np.cumsum(points[1:] == ord("\n"))[firsts]
     return data, starts, places[lasts + 2] - starts, numbers, sources

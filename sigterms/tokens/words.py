@@ -9,11 +9,11 @@ import numpy as np
 
 from sigterms.strings import Strings
 from sigterms.tokens.batches import joined
-from sigterms.tokens.lexicon import FIRST_WORD, GAP, STOP, UNKNOWN, Lexicon
+from sigterms.tokens.lexicon import DASH, END, FIRST_WORD, GAP, LINE, UNKNOWN, WRAP, Lexicon
 from sigterms.tokens.markup import without_markup
 from sigterms.tokens.settings import TokenizerSettings
 from sigterms.tokens.spans import PADDING, lines, ranges
-from sigterms.tokens.unicode import split_stretches
+from sigterms.tokens.unicode import INVISIBLE, MARK_NUMBERS, split_stretches
 
 LONGEST_MARKER = 200
 _ZEROS = np.zeros(PADDING, np.uint8)
@@ -42,7 +42,7 @@ def number_words(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The number of each token, and the bounds of each text's tokens.
 
-    With ``punctuation``, every ``GAP`` and ``STOP`` is there too, and each text ends in a ``STOP``.
+    With ``punctuation``, every mark is there too, and each text closes with an ``END``.
     """
     data = np.concatenate([_ZEROS[:1], texts.data, _ZEROS])
     offsets = texts.offsets + 1
@@ -50,7 +50,7 @@ def number_words(
     lowered = data | 32
     is_letter = lowered - ord("a") < 26
     in_word = is_letter | (data - ord("0") < 10) | (data > 127)
-    breaks = _breaks(data, in_word, offsets) if punctuation else None
+    marks = _punctuation(data, in_word, offsets) if punctuation else None
     data |= is_letter.view(np.uint8) * 32
 
     edges = np.flatnonzero(in_word[1:] != in_word[:-1])
@@ -59,8 +59,8 @@ def number_words(
     if len(unknown):
         numbers, starts = _number_unknown(data, starts, sizes, numbers, unknown, lexicon)
     bounds = np.searchsorted(starts, offsets)
-    if breaks is not None:
-        places, kinds = breaks
+    if marks is not None:
+        places, kinds = marks
         numbers = np.insert(numbers, np.searchsorted(starts, places), kinds)
         bounds += np.searchsorted(places, offsets)
     return numbers, bounds
@@ -118,21 +118,36 @@ def _blank_markers(data: np.ndarray, offsets: np.ndarray) -> None:
     data[ranges(opens[whole], (ends - opens)[whole])] = ord("_")
 
 
-def _breaks(
+def _punctuation(
     data: np.ndarray, in_word: np.ndarray, offsets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Where ASCII punctuation parts two words or ends a clause, and which it does."""
-    is_break = ~in_word & (data > ord(" ")) & (data != ord("-"))
-    # Notes are hard-wrapped, so a line ends a clause only if the next does not go on in lower case.
-    line_ends = np.flatnonzero((data[:-1] == ord("\n")) | ((data[:-1] == 13) & (data[1:] != 10)))
-    following = line_ends + 1
-    indented = np.arange(len(following))
-    while len(indented := indented[np.isin(data[following[indented]], (9, 32))]):
-        following[indented] += 1
-    is_break[line_ends[(data[following] - ord("a") >= 26) & (data[following] < 128)]] = True
-    is_break[offsets[1:] - 1] = True
+    """Where ASCII punctuation is, and its numbers."""
+    is_mark = ~in_word & (data != ord(" "))
+    is_mark[0] = is_mark[-PADDING:] = False
+    places = np.flatnonzero(is_mark)
+    marks, before, after = data[places], data[places - 1], data[places + 1]
+    numbers = MARK_NUMBERS.take(marks)
+    numbers[(before - ord("0") < 10) & (after - ord("0") < 10)] = GAP  # As in 2.5 and 10:30.
+    numbers[marks < ord(" ")] = UNKNOWN
+    numbers[marks == ord("\t")] = DASH
+    hyphens = np.flatnonzero(marks == ord("-"))
+    joins = in_word[places[hyphens] - 1] & in_word[places[hyphens] + 1]
+    numbers[hyphens] = np.where(joins, UNKNOWN, DASH)
+    lines = np.flatnonzero((marks == ord("\n")) | ((marks == ord("\r")) & (after != ord("\n"))))
+    numbers[lines] = np.where(_goes_on(data, places[lines] + 1), WRAP, LINE)
+    numbers[np.searchsorted(places, offsets[1:] - 1)] = END
+    return places[numbers != UNKNOWN], numbers[numbers != UNKNOWN]
 
-    places = np.flatnonzero(is_break)
-    ends_clause = np.isin(data[places], np.frombuffer(b".;:!?\r\n", np.uint8))
-    in_number = (data[places - 1] - ord("0") < 10) & (data[places + 1] - ord("0") < 10)
-    return places, np.where(ends_clause & ~(in_number & (data[places] > 32)), STOP, GAP)
+
+def _goes_on(data: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Notes are hard-wrapped, so a line in lower case, or outside ASCII, continues the last."""
+    indented = np.arange(len(starts))
+    while len(indented):
+        firsts = data[starts[indented]]
+        widths = ((firsts == ord(" ")) | (firsts == ord("\t"))).astype(int)
+        for line in np.flatnonzero((firsts == 0xE2) | (firsts == 0xEF)).tolist():
+            start = starts[indented[line]]  # Of three bytes: a zero-width space, perhaps.
+            widths[line] = 3 * bool(INVISIBLE.match(str(data[start : start + 3].data, "utf-8")))
+        starts[indented] += widths
+        indented = indented[widths > 0]
+    return (data[starts] - ord("a") < 26) | (data[starts] > 127)

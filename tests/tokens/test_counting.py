@@ -78,30 +78,12 @@ def test_a_models_counter_agrees_with_the_index(texts, phrases, negation):
         ("[** left open", "left open"),
         ("Café " + unicodedata.normalize("NFD", "CAFÉ") + "\xa0ﬁne", "café café fine"),
         ("肺炎です 肺 MRI検査", "mri です 検査 炎で 肺 肺炎"),
+        ("hyper\xadten\u200bsion \ufeff😡", "hypertension"),
         ("", ""),
     ],
 )
 def test_the_token_rule(text, expected):
     assert terms(text) == expected.split()
-
-
-@pytest.mark.parametrize(
-    ("text", "negated"),
-    [
-        ("No chest pain. Has cough", "chest pain"),
-        ("denies fever, chills or rash but has cough", "chills fever or rash"),
-        ("no chest\n  pain\nCough present", "chest pain"),
-        ("no chest\r\npain\r\n\r\ncough", "chest pain"),
-        ("not on 2.5 mg; stable", "mg on"),
-        ("negative for sepsis", "sepsis"),
-        ("no fever… cough", "fever"),
-        ("not only fever", ""),
-        ("doesn't smoke; can’t walk; New Haven, CT", "smoke walk"),
-    ],
-)
-def test_negation_lasts_for_the_clause(text, negated):
-    found = [term[3:] for term in terms(text, negation=True) if term.startswith("no_")]
-    assert found == negated.split()
 
 
 def test_phrases_stop_at_punctuation_numbers_and_negation():
@@ -123,6 +105,24 @@ NOTE = "intro\nSocial History: smoker\nExam:\nHEENT: clear\n\nPlan: home.,ALLERG
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_sections(options, expected, line_end):
     assert terms(NOTE.replace("\n", line_end), **options) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("Family History:\nfather had gout\nPlan: insulin", "insulin plan"),
+        ("Family History:\nfather had gout\nWound care: daily", "care daily wound"),
+        ("x\n\nFamily History:\nAunt: gout\nUncle: gout\nSocial History: y", "history social x y"),
+        ("Family History:\nunremarkable\nMother: gout\n  Aunt: gout", ""),
+        ("x\n\nFamily History:\nunremarkable\nAunt: gout\n\nDiet: y", "diet x y"),
+        ("FAMILY HISTORY:\nunremarkable\nAunt: gout\nDIET: y", "diet y"),
+        ("\ufeffFamily His\xadtory: gout\nDiet: y", "diet y"),
+        (r"{\rtf1\ansi Course: fine\par Family History: gout}", "course fine"),
+        ("<p><b>Family History:</b> gout</p><p>Diet: y</p>", "diet y"),
+    ],
+)
+def test_a_section_has_its_fields_and_not_the_next_section(text, left):
+    assert terms(text, drop_sections=["family history"]) == left.split()
 
 
 def test_a_section_that_no_note_has_is_refused():
@@ -170,3 +170,10 @@ def test_the_stored_counts_do_not_keep_a_notes_word_order():
     texts = ["patient denies using heroin", "heroin using denies patient"]
     first, second = (count_terms(batches.from_python([t]), TokenizerSettings()) for t in texts)
     assert first.parts[0].indices.tolist() == second.parts[0].indices.tolist()
+
+
+def test_older_rules_are_named_with_what_changed():
+    assert TokenizerSettings.from_json(TokenizerSettings().as_json()).outdated() is None
+    assert "negation" not in TokenizerSettings.from_json({"negation": False}).outdated()
+    assert "negation" in TokenizerSettings.from_json({"negation": True}).outdated()
+    assert "Upgrade" in TokenizerSettings.from_json({"rules": 99}).outdated()
