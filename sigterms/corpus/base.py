@@ -69,6 +69,15 @@ class Corpus(ABC):
         strata = np.where(self.notes.is_test, -1, self.notes.labels)
         return self.document_counts(strata, len(self.info.classes))
 
+    def notes_with_term(self) -> np.ndarray:
+        """How many training notes have each term. SciPy's sum would take twice the memory."""
+        totals = np.zeros(len(self.vocabulary), np.int32)
+        np.add.at(totals, self.class_counts.indices, self.class_counts.data)
+        return totals
+
+    def release(self) -> None:  # noqa: B027
+        """Free the memory of whatever can be read again."""
+
     def summary(self) -> dict[str, Any]:
         """The corpus in numbers, as plain JSON values."""
         info, notes = self.info, self.notes

@@ -48,8 +48,7 @@ def _sketches(corpus: MemoryCorpus) -> np.ndarray:
     random, size = np.random.default_rng(0), len(corpus.vocabulary)
     hashes = random.integers(EMPTY, size=size, dtype=np.uint16)
     bins = random.integers(BINS, size=size, dtype=np.uint8)
-    notes_with_term = corpus.class_counts.sum(axis=0, dtype=np.int32)
-    hashes[notes_with_term > max(COMMON_SHARE * len(corpus.notes.labels), 20)] = EMPTY
+    hashes[corpus.notes_with_term() > max(COMMON_SHARE * len(corpus.notes.labels), 20)] = EMPTY
 
     def sketch(block: CountBlock) -> np.ndarray:
         rows, counts = block

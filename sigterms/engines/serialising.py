@@ -45,7 +45,17 @@ class StoredCorpus(Corpus):
         self.info, self._blocks, self._read, self._threads = info, blocks, read, threads
         facts = _unflatten(read("facts"))
         self.vocabulary = facts.pop("vocabulary")
+        self._width = len(self.vocabulary)
         self.notes = Notes(groups=facts.pop("groups", None), **facts)
+
+    @cached_property
+    def vocabulary(self) -> Strings:  # type: ignore[override]
+        """Read again after ``release``."""
+        return _unflatten(self._read("facts"))["vocabulary"]
+
+    def release(self) -> None:
+        for name in "vocabulary", "class_counts":
+            vars(self).pop(name, None)
 
     def blocks(self) -> Iterator[CountBlock]:
         numbers = range(self._blocks)
@@ -63,7 +73,7 @@ class StoredCorpus(Corpus):
         return arrays["rows"], self._matrix(arrays)
 
     def _matrix(self, arrays: Arrays) -> sparse.csr_array:
-        shape = len(arrays["indptr"]) - 1, len(self.vocabulary)
+        shape = len(arrays["indptr"]) - 1, self._width
         return sparse.csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), shape)
 
 

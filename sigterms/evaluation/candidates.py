@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sigterms.corpus.base import Corpus
+from sigterms.corpus.narrowing import without_rare_phrases
 from sigterms.evaluation.columns import covariate, stored_name
 from sigterms.evaluation.cutoffs import best_cwa_cutoff
 from sigterms.evaluation.metrics import Confusion, Curve
@@ -21,8 +22,18 @@ from sigterms.samplers.registry import resample
 from sigterms.terms.concepts import concept_columns
 from sigterms.terms.named import banned_columns, kept_columns
 from sigterms.terms.selection import TrainingSet
+from sigterms.tokens.patterns import spell
 
 AUTO_SIZES = (5, 10, 25, 50, 100)
+
+
+def needed_part(corpus: Corpus, settings: Settings) -> Corpus:
+    """The corpus without the terms that none of these models could use."""
+    if any(REGISTRY[name].has_all_words for name in settings.names):
+        return corpus
+    members = [member for members in settings.concepts.values() for member in members]
+    named = map(spell, [*settings.ban, *settings.keep, *members])
+    return without_rare_phrases(corpus, settings.min_doc_count, named)
 
 
 class Candidates:

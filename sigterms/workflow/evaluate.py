@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sigterms.errors import SigtermsError, check_range
+from sigterms.evaluation.candidates import needed_part
 from sigterms.evaluation.evaluating import Evaluation
 from sigterms.evaluation.intervals import FEWEST_EVENTS
 from sigterms.evaluation.settings import Settings
@@ -92,7 +93,7 @@ def evaluate(
         target_recall=target_recall,
         weight=weight,
     )
-    evaluation = Evaluation(corpus, settings)
+    evaluation = Evaluation(needed_part(corpus, settings), settings)
     content = evaluation.result()
     model = evaluation.model
     content["changed"] = _changes(folder.model_text(), model)

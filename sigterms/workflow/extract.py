@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from sigterms.corpus.narrowing import without_rare_phrases
 from sigterms.errors import check_range
 from sigterms.terms.scores import score_named
 from sigterms.terms.table import COLUMNS, term_tables
@@ -53,8 +54,10 @@ def extract(
     path = Path(out) if out else folder.path / "terms.csv" if folder.on_disk else None
     if path:
         check_out(path, "table of terms")
-    if show_query and engine.record()["engine"] == "embedded":
-        workspace.notify("The embedded engine sends no request.")
+    if engine.record()["engine"] == "embedded":
+        corpus = without_rare_phrases(corpus, min_doc_count)
+        if show_query:
+            workspace.notify("The embedded engine sends no request.")
     rankings = engine.significant_terms(corpus, method, size, min_doc_count)
     tables = term_tables(corpus, rankings, method, size, min_doc_count)
 

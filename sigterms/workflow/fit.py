@@ -10,7 +10,7 @@ import numpy as np
 from sigterms.corpus.base import Corpus
 from sigterms.corpus.splitting import join_copies, link_clusters
 from sigterms.errors import SigtermsError
-from sigterms.evaluation.candidates import Candidates
+from sigterms.evaluation.candidates import Candidates, needed_part
 from sigterms.evaluation.settings import Settings
 from sigterms.models.file import save_model
 from sigterms.workflow.destinations import check_out
@@ -54,7 +54,7 @@ def fit(workspace: Workspace, out: File) -> FitResult:
             "Run sigterms evaluate first."
         )
     settings = replace(Settings.from_json(last["settings"]), positive=last["positive"])
-    candidates = Candidates(_all_training(corpus), settings)
+    candidates = Candidates(needed_part(_all_training(corpus), settings), settings)
     model = replace(candidates.finished(candidates.saved), tested=_tested(last))
     save_model(model, out)
     split = corpus.info.source["split"]

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import sigterms
+from sigterms.corpus import narrowing
 from sigterms.engines.embedded import EmbeddedEngine
 from sigterms.workdir import Workdir
 from tests import notes as made
@@ -148,3 +149,23 @@ def test_a_split_by_date(command):
     for date, message in ("2025-01-01", "date from 2023-07-01"), ("soon", "is a date such as"):
         assert message in refusal(command, *by_date[:-1], date)
     assert "--split-by-date" in refusal(command, "index", file, "--test-from", "2024-04-01")
+
+
+def test_leaving_out_rare_phrases_changes_no_result(command, monkeypatch, tmp_path):
+    texts = [f"{TEXTS[0]} rare pair", *TEXTS[1:]]
+    command("index", write(text=texts, label=TRUTH, mrn=np.arange(200) // 2), "--phrases")
+
+    def results():
+        study = sigterms.Study("sigterms-work")
+        found = study.evaluate(vocab=8, ban="rare pair"), study.extract()
+        (tmp_path / "fitted.json").unlink(missing_ok=True)
+        study.fit("fitted.json")
+        model = (tmp_path / "fitted.json").read_text()
+        return [(result.to_dict(), result.notices) for result in found], model
+
+    whole = results()
+    monkeypatch.setattr(narrowing, "MANY_TERMS", 0)
+    assert (
+        len(narrowing.without_rare_phrases(stored(), 3).vocabulary) < len(stored().vocabulary) / 2
+    )
+    assert results() == whole
