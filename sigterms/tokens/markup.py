@@ -51,7 +51,7 @@ def plain_text(text: str) -> str:
 def rows_with_markup(texts: Strings) -> list[int]:
     """The texts of a batch that ``plain_text`` may change, found without decoding any."""
     data, content = texts.data, texts.data.data
-    signs = np.flatnonzero((data == ord("<")) | (data == ord("&")) | (data == ord("\\")))
+    signs = np.concatenate([np.flatnonzero(data == sign) for sign in b"<&\\"])
     signs = signs[data[signs + 1] > ord(" ")]
     found = [sign for sign in signs.tolist() if _ANY_MARKUP.match(content, sign)]
     return np.unique(np.searchsorted(texts.offsets, found, "right") - 1).tolist()
