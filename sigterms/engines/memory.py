@@ -1,6 +1,6 @@
 """The embedded engine of a ``Study`` with no folder."""
 
-from sigterms.corpus.base import Corpus, MemoryCorpus
+from sigterms.corpus.base import Corpus
 from sigterms.engines.embedded import EmbeddedEngine
 from sigterms.progress import Progress, silent
 
@@ -12,7 +12,7 @@ class MemoryEngine(EmbeddedEngine):
     def check_writable(self, *, has_patients: bool, synthetic: bool) -> None:
         """Nothing stored is at stake."""
 
-    def store(self, corpus: MemoryCorpus, progress: Progress = silent) -> None:
+    def store(self, corpus: Corpus, progress: Progress = silent) -> None:
         self._corpus = corpus
 
     def open(self) -> Corpus:

@@ -83,7 +83,7 @@ def _matrix_arrays(counts: sparse.csr_array) -> Arrays:
 
 def _flatten(values: dict[str, Any]) -> Arrays:
     """Strings become ``name.data`` and ``name.offsets``, and a dict's arrays ``name:key``."""
-    arrays = {}
+    arrays: Arrays = {}
     for name, value in values.items():
         if isinstance(value, Strings):
             arrays |= {f"{name}.data": value.data, f"{name}.offsets": value.offsets}

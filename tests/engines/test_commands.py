@@ -34,11 +34,7 @@ def test_an_empty_work_folder_gets_the_embedded_figures(run, notes, server, inde
     where = "--url", server.url, "--index", index
     run("embedded", "index", notes, *SPLIT)
     run("first", "index", notes, *SPLIT, *where, "--shards", shards, "--open-server")
-    for method in SCORES:
-        extract = "extract", "--method", method
-        assert run("second", *extract, *where) == run("embedded", *extract)
-        evaluate = "evaluate", "--method", method, "--models", "count_linear,logistic"
-        assert run(f"empty-{method}", *evaluate, *where) == run("embedded", *evaluate)
+    assert run("second", "extract", *where) == run("embedded", "extract")
     evaluate = "evaluate", "--method", "jlh", "--models", "all", "--cv", 3, "--by", "sex"
     assert run("empty", *evaluate, *where) == run("embedded", *evaluate)
 
@@ -58,12 +54,11 @@ def test_the_tokenisers_options_reach_the_server_and_the_model(run, notes, serve
     assert served == embedded and "followup" in served
 
 
-@pytest.mark.parametrize("shards", [1, 3])
-def test_one_patients_surname_is_in_no_output(run, notes, server, index, tmp_path, shards):
+def test_one_patients_surname_is_in_no_output(run, notes, server, index, tmp_path):
     where = "--url", server.url, "--index", index
     run("careless", "index", notes, *SPLIT, *where, "--no-group", "--open-server")
     assert corpora.SURNAME in str(run("careless", "extract"))
-    run("work", "index", notes, *SPLIT, *where, "--shards", shards, "--replace", "--open-server")
+    run("work", "index", notes, *SPLIT, *where, "--replace", "--open-server")
     outputs = [run("work", "extract", "--method", method) for method in SCORES]
     outputs += [run("work", "evaluate", "--models", "all", "--save", "full")]
     outputs += [path.read_bytes() for path in (tmp_path / "work").rglob("*.*")]

@@ -65,6 +65,12 @@ def test_a_server_that_accepts_and_says_nothing(new_engine, monkeypatch):
             engine.open()
 
 
+def test_a_node_with_no_master_has_waited_already(new_engine, mock_server):
+    replies = [(503, {"error": {"type": "master_not_discovered_exception"}})]
+    with pytest.raises(SigtermsError, match="Start all its nodes"):
+        new_engine(mock_server(lambda *request: replies.pop())).open()
+
+
 @pytest.mark.parametrize("reply", [(200, "<html>"), (200, {"status": "ok"}), (404, "Not found")])
 def test_another_kind_of_server_is_sent_no_notes(new_engine, mock_server, reply):
     methods = set()

@@ -106,8 +106,12 @@ def test_a_running_snapshot_only_delays_the_clean_up(new_engine, server, index, 
     first.store(corpora.with_empty_notes())
     slow = {"location": index, "max_snapshot_bytes_per_sec": "5kb"}
     server.request("PUT", f"/_snapshot/{index}", {"type": "fs", "settings": slow})
-    server.request("PUT", f"/_snapshot/{index}/one", {"indices": index})
-    new_engine(server.url, index, replace=True, notify=told.append).store(CORPUS)
+
+    def start_snapshot(done):
+        if done == 1:
+            server.request("PUT", f"/_snapshot/{index}/one", {"indices": index})
+
+    new_engine(server.url, index, replace=True, notify=told.append).store(CORPUS, start_snapshot)
     assert contents(first.open()) == contents(CORPUS)
     assert "older copy" in told[0] and "snapshot" in told[0]
     server.request("DELETE", f"/_snapshot/{index}/one")

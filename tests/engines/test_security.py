@@ -93,13 +93,17 @@ def test_another_user(node, new_engine, monkeypatch):
         ({}, "http://127.0.0.1", "needs https://"),
     ],
 )
-def test_refusals(node, cli, tmp_path, settings, address, message):
+def test_refusals(node, run, tmp_path, monkeypatch, settings, address, message):
     url = node.url.replace("https://127.0.0.1", address)
     notes = corpora.write_notes(tmp_path / "notes.csv")
-    said = cli.refusal("index", notes, "--url", url, env=settings)
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(SigtermsError) as raised:
+        run("work", "index", notes, "--url", url)
+    said = str(raised.value)
     assert message in said and len(said.splitlines()) == 1
     assert "hunter2" not in said and node.password not in said
-    assert Workdir(cli.workdir).engine_record() is None
+    assert Workdir(tmp_path / "work").engine_record() is None
 
 
 def test_auto_does_not_wait_for_a_stock_node_with_tls(node, compose_at, tmp_path):

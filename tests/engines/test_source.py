@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from sigterms.engines.server import source
+from sigterms.engines.server import fields, source
 from sigterms.errors import SigtermsError
 from sigterms.workflow.sources import resolve
 from tests.engines import corpora
@@ -19,7 +19,8 @@ TEXTS = [note["text"] for note in NOTES]
 @pytest.fixture(autouse=True)
 def small_pages(monkeypatch):
     monkeypatch.setattr(source, "PAGE", 12)
-    monkeypatch.setattr(source, "SAMPLE", 5)
+    monkeypatch.setattr(source, "FIRST_PAGE", 5)
+    monkeypatch.setattr(fields, "SAMPLE", 2)
 
 
 @pytest.fixture(scope="module")
@@ -75,16 +76,22 @@ def test_fields_are_named_by_their_paths(server, index):
     documents = [
         {"note": {"body": "one"}, "tags": ["a", "b"], "stay": [{"ward": 1}, {"ward": 2}]},
         {"note.body": ["two"], "tags": [], "stay": {"ward": 3.0}, "unmapped": True},
-        {"note": {"body": None}},
+        {"note": {"body": None}, "rare": 7},
     ]
-    body = {"type": "text", "fields": {"raw": {"type": "keyword"}}}
-    mappings = {"dynamic": False, "properties": {"note.body": body, "rare": {"type": "long"}}}
+    properties = {
+        "note.body": {"type": "text", "fields": {"raw": {"type": "keyword"}}, "copy_to": "all"},
+        "all": {"type": "text"},
+        "rare": {"type": "long"},
+        "also": {"type": "alias", "path": "rare"},
+        "never": {"type": "long"},
+    }
+    mappings = {"dynamic": False, "properties": properties}
     url = f"{server.url}/{fill(server, index, documents, mappings=mappings)}"
     names = ["note.body", "rare", "stay.ward", "tags", "unmapped"]
     assert resolve(url, engine_url=None).names == ["_id", *names]
     assert read(url, *names) == [
         ["one", "two", ""],
-        ["", "", ""],
+        ["", "", "7"],
         ["[1, 2]", "3", ""],
         ['["a", "b"]', "[]", ""],
         ["", "true", ""],
@@ -141,11 +148,36 @@ def test_a_query_is_not_ignored_for_a_file():
         resolve("notes.csv", engine_url=None, query="{}")
 
 
-@pytest.mark.parametrize("kept", [{"enabled": False}, {"excludes": ["text"]}])
-def test_text_that_the_server_does_not_keep_is_not_taken_for_blank(server, index, kept):
-    fill(server, index, NOTES, mappings={"_source": kept})
-    with pytest.raises(SigtermsError, match="_source"):
-        read(f"{server.url}/{index}")
+@pytest.mark.parametrize(
+    ("kept", "name", "message"),
+    [
+        ({"enabled": False}, "text", "keeps no _source"),
+        ({"excludes": ["text"]}, "text", "no column 'text'"),
+        ({"excludes": ["subject_id"]}, "subject_id", "does not keep the field 'subject_id'"),
+    ],
+)
+def test_what_the_server_does_not_keep_is_not_taken_for_blank(server, index, kept, name, message):
+    fill(server, index, [note | {"subject_id": 1} for note in NOTES], mappings={"_source": kept})
+    with pytest.raises(SigtermsError, match=message):
+        read(f"{server.url}/{index}", name)
+
+
+def test_one_index_of_a_pattern_that_does_not_keep_its_text(server, index):
+    fill(server, f"{index}-a", NOTES)
+    fill(server, f"{index}-b", NOTES, mappings={"_source": {"excludes": ["text"]}})
+    with pytest.raises(SigtermsError, match=f"{index}-b does not keep the field 'text'"):
+        read(f"{server.url}/{index}-*")
+
+
+def test_documents_with_one_id_under_two_routings(server, index):
+    fill(server, index, NOTES[:1], shards=5)
+    for routing in "abcd":
+        server.request("PUT", f"/{index}/_doc/2?routing={routing}&refresh=true", {"text": routing})
+    stored = server.search(index, {})["hits"]["hits"]
+    assert len(stored) > 3
+    for hit in stored:
+        text = hit["_source"]["text"]
+        assert read(f"{server.url}/{index}", query={"match": {"text": text}}) == [text]
 
 
 def drop_a_hit(reply):

@@ -16,7 +16,7 @@ from sigterms.strings import Strings
 LONGEST_KEYWORD = 1024
 """Characters, at 4 bytes or fewer each. The servers' limit is 32,766 bytes."""
 
-FIELDS = {
+FIELDS: dict[str, dict[str, Any]] = {
     "id": {"type": "keyword", "ignore_above": LONGEST_KEYWORD},
     "label": {"type": "keyword"},
     "split": {"type": "keyword"},
