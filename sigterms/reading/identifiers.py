@@ -28,7 +28,7 @@ _NAMED_LIKE_A_FACT = re.compile(
     r"|charge|price|weight|height|level|rate|value|percent|pct|dose|length|duration"
     r"|type|category|class|status|source|disposition|ward|bed|room|unit|site|department|dept"
     r"|specialty|zip|zipcode|postcode|postal|icd|drg|hrg|cpt|snomed|loinc|ndc|dx|diag|diagnosis"
-    r"|procedure|drug|version)s?(\d|_|$)"
+    r"|procedure|drug|version|unnamed|line|seq)s?(\d|_|$)"
 )
 _DATES_AND_MEASURES = "|".join(
     (
@@ -41,16 +41,23 @@ _DATES_AND_MEASURES = "|".join(
     )
 )
 _CODES = r"[a-z]{0,4}[-_ ]?\d[\w\-/. ]*|[\w\-]*\d[\w\-]*|\S+@\S+"
+_FULL_NAMES = r"[\pL'-]+(, ?| )[\pL'-]+( \pL\.?)?"
 LONGEST = 80
 """Bytes. A column whose cells are longer than this on average is text."""
 FEWEST_VALUES = 20
 """A column with fewer different values is a category, unless it is named like an identifier."""
+FEWEST_CODES = 8
+"""The same for codes such as S-001, whose digits leave room for many more."""
 MOST = 0.9
 _YEARS, _SPREADSHEET_DAYS = range(1900, 2101), range(36526, 51136)  # The days of 2000 to 2039.
 
 
 def named_like_identifier(name: str) -> bool:
     return bool(_NAMED_LIKE_ONE.search(_words(name)))
+
+
+def named_like_person(name: str) -> bool:
+    return bool(_NAMED_LIKE_PERSON.search(_words(name)))
 
 
 def may_name_patients(name: str, cells: pa.Array) -> bool:
@@ -61,13 +68,14 @@ def may_name_patients(name: str, cells: pa.Array) -> bool:
     values, counts = tidy_ids(cells.take(to_arrow(firsts[known]))), counts[known]
     if len(values) < 2 or counts.max() < 2:
         return False
-    if _NAMED_LIKE_PERSON.search(_words(name)):
+    if named_like_person(name):
         return True
     if _NAMED_LIKE_A_FACT.search(_words(name)):
         return False
     if named_like_identifier(name):
         return True
-    if len(values) < FEWEST_VALUES or matches(values, _DATES_AND_MEASURES).mean() >= MOST:
+    fewest = FEWEST_CODES if matches(values, r"\D+\d{3}.*").all() else FEWEST_VALUES
+    if len(values) < fewest or matches(values, _DATES_AND_MEASURES).mean() >= MOST:
         return False
     if (whole_numbers := matches(values, r"\d{1,18}")).mean() >= MOST:
         numbers = to_numpy(values.filter(to_arrow(whole_numbers)).cast(pa.int64()))
@@ -87,13 +95,15 @@ def _numbers_identify(numbers: np.ndarray, counts: np.ndarray) -> bool:
     first, last = int(numbers[0]), int(numbers[-1])
     is_date = any(first in span and last in span for span in (_YEARS, _SPREADSHEET_DAYS))
     if len(numbers) >= 0.75 * (last - first + 1):
-        starts_a_count = first <= 3 or first in (100, 101) or first >= 1000
+        starts_a_count = first <= 3 or first % 100 <= 1 or first >= 1000
         thirds = [third.mean() for third in np.array_split(counts, 3)]
         is_even = max(thirds) < 1.5 * min(thirds)  # A measurement thins out towards its ends.
         is_a_scale = last <= 100 and counts.mean() > FEWEST_VALUES
         return starts_a_count and not is_date and not is_a_scale and (is_even or first >= 1000)
     if last < 1000 or np.average(numbers % 5 == 0, weights=counts) > 0.5:  # Small, or rounded.
         return False
+    if first >= 100_000 and np.median(counts) > 1:
+        return True
     # Two measurements are equal half as often as they are one step apart.
     gaps = np.diff(numbers)
     neighbours = (counts[:-1] * counts[1:])[gaps == np.gcd.reduce(gaps)].sum()
@@ -102,11 +112,15 @@ def _numbers_identify(numbers: np.ndarray, counts: np.ndarray) -> bool:
 
 
 def _codes_identify(values: pa.Array) -> bool:
-    """Ids are long codes, or short ones of a series such as P01. "I50.9" and "Ward 7" are not."""
+    """Ids are names, long codes, or short ones of a series like P01: not I50.9 or Ward 7."""
     lengths = to_numpy(pc.utf8_length(values))
     if matches(values, "[a-z]{6,}").all():
         return bool(lengths.min() == lengths.max())
-    if matches(values, _CODES).mean() < MOST or _NAMED_LIKE_A_FACT.match(_words(values[0].as_py())):
+    if _NAMED_LIKE_A_FACT.match(_words(values[0].as_py())):
+        return False
+    if matches(values, _FULL_NAMES).mean() >= MOST:
+        return True
+    if matches(values, _CODES).mean() < MOST:
         return False
     series = distinct(pc.replace_substring_regex(values, r"\d+", "0"))[1]
     is_long = (lengths >= 6) & ~matches(values, r"[a-z]\d\d\.\w+")

@@ -143,7 +143,8 @@ class NoteReader:
         if self.choice.group or self.choice.no_group or found != "group":
             return []
         texts = text_columns(self.tables[0], self.choice.text)
-        used = set(map(name_key, [*self.columns.values(), *texts, *self._kept_names]))
+        facts = [name for name in self._kept_names if not identifiers.named_like_person(name)]
+        used = set(map(name_key, [*self.columns.values(), *texts, *facts]))
         return [
             name
             for name in self.tables[0].names

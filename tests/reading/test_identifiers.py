@@ -37,6 +37,10 @@ def columns(size):
     identifiers = [
         np.arange(size) // 3 + 1,
         patients + 70001,
+        np.arange(size) // 3 + 501,
+        np.arange(size) // 3 * 17 + 10**7,
+        [f"S-{n % 10:03}" for n in patients],
+        [f"O'Sm{chr(97 + n % 26)}th, J{chr(97 + n % 7)}n" for n in patients],
         sparse,
         [f"{n % 9000 + 1000}" for n in sparse[patients < 300]],
         [f"P{n:03}" for n in patients],
