@@ -3,13 +3,13 @@
 Usage: python scripts/benchmark_accuracy.py [TABLE...] [--peers FILE] [--fasterrisk PYTHON]
 
   goals                                  compact against its floors; exits with 1 if one is missed
-  twelve, seeds, labels, weak, outcomes  every model and peer on a set of tasks
+  twelve, seeds, labels, weak, outcomes  every model on a set of tasks
   points                                 points; beside FasterRisk, given a Python that has it
   families                               the families that compact chooses, to be read
   parts, risks, text                     what its parts are worth, its calibration, the tokeniser
 
-By default it prints them all. ``--peers`` keeps the peers' figures in a JSON file between runs.
-fastText needs the ``benchmark`` extra.
+By default it prints them all. ``--peers`` runs the peers too, and keeps their figures as JSON
+for the next run. fastText needs the ``benchmark`` extra.
 """
 
 import argparse
@@ -121,12 +121,11 @@ def compare(tasks: list, kept: Path | None) -> pd.DataFrame:
         evaluation, peers = evaluation_of(notes), Peers(notes)
         row = {"prevalence": evaluation.truth.mean()}
         row |= {title(method): precision_of(evaluation, method) for method in OURS}
-        for name, size in PEERS:
+        for name, size in PEERS if kept else ():
             if (key := f"{task!r} {name} {size}") not in known:
                 scores = getattr(peers, name)(size)
                 known[key] = average_precision_score(peers.test["label"], scores)
-                if kept:
-                    kept.write_text(json.dumps(known))
+                kept.write_text(json.dumps(known))
             row[f"peer: {title((name, size))}"] = known[key]
         rows.append(row)
     return pd.DataFrame(rows, [str(task) for task in tasks])

@@ -10,6 +10,8 @@ from sigterms.models.logistic import ROUGH_TOLERANCE, derivatives, fit_logistic
 
 GROWTH = 1 / 3
 SHORTLIST_EXTRA = 12
+MOST_JOINTLY = 200
+"""Past so many columns the dense matrix costs much and gains nothing, so each is judged alone."""
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,10 @@ def _grow(fit: Fit, design: Design, scales: np.ndarray, batch: int) -> Fit:
     shortlist = free[np.argsort(-alone, kind="stable")[: 2 * batch + SHORTLIST_EXTRA]]
 
     held, columns = len(fit.columns), np.append(fit.columns, shortlist)
-    values = design.take(columns, scales[columns])
-    hessian = scatter_matrix(values, curvature) + np.eye(len(columns))
-    places = np.append(np.arange(held), held + _pivot(hessian, slopes[columns], held, batch))
+    values, places = design.take(columns, scales[columns]), np.arange(held + batch)
+    if held < MOST_JOINTLY:
+        hessian = scatter_matrix(values, curvature) + np.eye(len(columns))
+        places[held:] = held + _pivot(hessian, slopes[columns], held, batch)
     weights = np.append(fit.weights, np.zeros(batch))
     return Fit(columns[places], values[:, places], fit.truth, weights, fit.intercept)
 

@@ -27,6 +27,7 @@ ROOT_LETTERS = range(5, 8)
 MOST_BRANCHES = 5
 """A prefix of those lengths is a root, unless more letters than this follow it."""
 RELATED_SHARE = 0.95
+FEWEST_FORMS = 2
 
 
 def family_columns(training: TrainingSet, names: list[str]) -> np.ndarray:
@@ -67,10 +68,10 @@ def candidate_families(training: TrainingSet, least_evidence: float) -> list[str
     gains = evidence > GAIN * np.maximum.reduceat(g_statistics(a, size, b, total), firsts)
     limit = DISAGREEMENT_BY_CHANCE + DISAGREEMENT_SHARE * evidence
     agree = _disagreement(a, b, firsts, sizes) <= limit
-    has_common_form = np.maximum.reduceat(b, firsts) >= FEWEST_FORM_NOTES
+    has_forms = np.add.reduceat(b >= FEWEST_FORM_NOTES, firsts) >= FEWEST_FORMS
 
     names = []
-    for run in strong[gains & agree & has_common_form]:
+    for run in strong[gains & agree & has_forms]:
         notes = _notes_by_word(training, words[starts[run] : ends[run]])
         first, last, length = min(notes), max(notes), lengths[run]
         # The words that part here may all be of other notes, which must have no say.
@@ -89,10 +90,10 @@ def best_of_nested(
     names = sorted(names, key=lambda name: (-len(name), name))
     families = family_columns(training, names)
     members = [training.cache.parts(family) for family in families]
-    commonest = np.array([own[training.bg_counts[own].argmax()] for own in members], int)
+    forms = np.array([len(own) for own in training.forms(families)])
     a, b = training.note_counts(families)
     total, size = len(training.rows), training.class_size
-    allowed = training.may_use(families, min_doc_count) & training.may_show(commonest)
+    allowed = training.may_use(families, min_doc_count) & (forms >= FEWEST_FORMS)
 
     # For each word, the term that counts it so far, and that term's evidence.
     columns = np.unique(np.concatenate([words, *members]))

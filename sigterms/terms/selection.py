@@ -123,17 +123,20 @@ class TrainingSet:
         return counts
 
     def terms(self, columns: np.ndarray) -> list[str]:
-        """The columns' terms, each family with its commonest forms that may be shown."""
+        """The columns' terms, each family with its commonest forms."""
         terms = self.cache.names(columns)
         places = [place for place, term in enumerate(terms) if term.endswith(STAR)]
-        words = self.cache.parts(columns[places])
-        words = words[self.bg_counts[words] >= FEWEST_FORM_NOTES]
-        shown = set(words[self.may_show(words)].tolist())
-        for place in places:
-            own = [word for word in self.cache.parts(columns[place]).tolist() if word in shown]
-            own.sort(key=lambda word: -self.bg_counts[word])
-            terms[place] = Family(terms[place], self.cache.names(np.array(own[:SHOWN_FORMS], int)))
+        for place, forms in zip(places, self.forms(columns[places]), strict=True):
+            terms[place] = Family(terms[place], self.cache.names(forms[:SHOWN_FORMS]))
         return terms
+
+    def forms(self, families: np.ndarray) -> list[np.ndarray]:
+        """The columns of each family's words that may be shown, the commonest first."""
+        words, is_shown = self.cache.parts(families), np.zeros(self.cache.width, bool)
+        words = words[self.bg_counts[words] >= FEWEST_FORM_NOTES]
+        is_shown[words] = self.may_show(words)
+        shown = (own[is_shown[own]] for own in map(self.cache.parts, families))
+        return [own[np.argsort(-self.bg_counts[own], kind="stable")] for own in shown]
 
     def is_banned(self, term: str) -> bool:
         """Whether a word, phrase or family could count a banned word, in any note to come."""

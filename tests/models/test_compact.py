@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from sigterms import CompactClassifier
 from sigterms.features.base import Inputs
-from sigterms.models import compact
+from sigterms.models import compact, forward
 from sigterms.models.compact import compact_candidates, fit_compact
 from sigterms.models.design import Design
 from sigterms.models.forward import select_forward
@@ -71,6 +71,17 @@ def test_it_finds_what_raises_and_what_lowers_the_risk(seed):
     assert sorted(model.columns) == [0, 1, 2, 3, 4]
     assert np.array_equal(np.sign(model.term_weights), np.sign(EFFECTS[model.columns]))
     assert expit(scores(model, counts, lengths)).mean() == pytest.approx(truth.mean(), abs=1e-4)
+
+
+def test_a_large_model_is_chosen_with_no_large_dense_matrix(monkeypatch):
+    widths, scatter = [], forward.scatter_matrix
+    monkeypatch.setattr(
+        forward, "scatter_matrix", lambda v, f: widths.append(v.shape[1]) or scatter(v, f)
+    )
+    model = fit(*notes(0, terms=800), 700)
+    assert len(set(model.columns)) == 700
+    assert sorted(model.columns[:5]) == [0, 1, 2, 3, 4]
+    assert max(widths) < 2 * forward.MOST_JOINTLY
 
 
 def test_a_term_that_repeats_another_takes_no_place():
