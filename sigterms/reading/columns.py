@@ -1,13 +1,17 @@
 """Finding a column by its name, however that is spelled."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 from sigterms.errors import SigtermsError
 
 MOST_LISTED = 60
+_BY_POSITION = "If it has no header, name columns by position, as in --text 2 --label 1."
+_ENCODED = re.compile(r"(?=.*[a-z])(?=.+[A-Z])[A-Za-z\d+/]{22,}={0,2}|(0x|\\x)[\da-fA-F]{16,}")
 
 
 @lru_cache(maxsize=1024)
@@ -41,15 +45,36 @@ def find_column(
     return found
 
 
+def check_text(cells: Iterable[str], name: str, where: object) -> None:
+    """Refuse as the text a column whose first cells are mostly data for a program."""
+    kinds = [_kind(cell.strip()) for cell in cells if cell.strip()]
+    if 2 * kinds.count("") < len(kinds):
+        raise SigtermsError(
+            f"{where}: the column {name!r} is not text, but {max(kinds, key=kinds.count)}. Put "
+            "each note's plain text in a column of its own, and name that with --text."
+        )
+
+
+def _kind(cell: str) -> str:
+    if cell.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            json.loads(cell)
+            return "nested JSON"
+    unwrapped = re.sub(r"(?<=\S{60})\r?\n", "", cell[:400])
+    return "base64 or other encoded bytes" if _ENCODED.fullmatch(unwrapped) else ""
+
+
 def _listing(names: Sequence[str]) -> str:
     # In a file with no header these are the cells of a record, and a note must not be shown.
     if any('{"' in name for name in names):
         return "It looks like JSON Lines with something above its first record. Remove that."
+    if list(names) == [str(number + 1) for number in range(len(names))]:
+        return f"It has no header, so its columns are named by position, 1 to {len(names)}."
     if 5 * sum(name.isdecimal() for name in names) >= max(len(names), 1):
-        return "Its first row looks like a record, and must name the columns."
+        return f"Its first row looks like a record. {_BY_POSITION}"
     shown = [
         name if len(name) <= 40 and len(name.split()) <= 4 else "(long text)" for name in names
     ]
     more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
-    hint = " Its first row must name the columns." if "(long text)" in shown else ""
+    hint = f" {_BY_POSITION}" if "(long text)" in shown else ""
     return f"Columns found: {', '.join(shown[:MOST_LISTED]) or 'none'}{more}.{hint}"

@@ -13,27 +13,65 @@ import pyarrow.csv
 
 from sigterms.errors import SigtermsError
 from sigterms.parallel import ordered_map
-from sigterms.reading import layout, long_cells
+from sigterms.reading import escapes, layout
 from sigterms.reading.arrays import is_empty, whole
-from sigterms.reading.quoting import Quoting
-from sigterms.reading.source import MAX_ROW_BYTES, TOO_LONG, Block, Piece, Source
+from sigterms.reading.quoting import BACKSLASH, LF, Quoting
+from sigterms.reading.source import MAX_ROW_BYTES, TOO_LONG, Chunk, Piece, Source
 
 DELIMITERS = ",\t;|"
 SAMPLE_BYTES = 128_000  # Under the csv module's limit for one cell.
-PARSERS = 1  # It keeps pace with the thread that reads and unzips.
-
-_Cells = tuple[list[pa.StringArray], list[pyarrow.csv.InvalidRow]]
+PARSERS = 2
 
 
 @dataclass
 class _Parsed:
-    """A block's records. Rows count from 0 within it, and ``fault`` is on the row after them."""
+    """A chunk's records. Rows count from 0 within it, and ``fault`` is on the row after them."""
 
     done: float
     columns: list[pa.StringArray] = field(default_factory=list)
     count: int = 0
     ragged: list[pyarrow.csv.InvalidRow] = field(default_factory=list)
     fault: str = ""
+
+
+class _Sample:
+    """The first rows as one delimiter splits them, and how many lines each has brought."""
+
+    def __init__(
+        self, lines: list[str], delimiter: str, expect: Sequence[str], quoted: bool = True
+    ) -> None:
+        self.delimiter, self._quoted, self._expect = delimiter, quoted, expect
+        reader = csv.reader(
+            lines,
+            delimiter=delimiter,
+            skipinitialspace=True,
+            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        )
+        found = [(row, reader.line_num) for row in islice(reader, layout.SAMPLE_ROWS)] or [([], 0)]
+        self.rows = [row for row, _ in found]
+        self.header = layout.find_header(self.rows, expect)
+        self.header_lines = found[self.header.rows - 1][1] if self.header.rows else 0
+        self._body = [row for row in self.rows[self.header.rows :] if layout.filled(row)]
+
+    def fit(self) -> tuple[float, ...]:
+        """How much like a table the rows are."""
+        names = self.header.names
+        even = [len(row) == len(names) for row in self._body]
+        share = sum(even) / len(even) if even else 1
+        known = layout.known_names(names, self._expect)
+        tabbed_rows = len(even) * (self.delimiter == "\t")  # A stray quote would merge some.
+        return known, len(names) > 1, share, tabbed_rows, self._quoted, len(names)
+
+    def width(self) -> int:
+        """Cells in a record. Some programs end the header, or each record, with a delimiter."""
+        names, records = self.header.names, self._body[:-1] or self._body  # The last may be cut.
+        widths = set(map(len, records))
+        if len(widths) == 1:
+            (width,) = widths
+            spare = [*names[width:], *(cell for row in records for cell in row[len(names) :])]
+            if not layout.filled(spare):
+                return width
+        return len(names)
 
 
 class Delimited:
@@ -43,54 +81,78 @@ class Delimited:
         declared = re.match(r'"?sep=([,;|\t])"?[,;|\t]*(\r\n|\r|\n)', text, re.IGNORECASE)
         start = declared.end() if declared else 0
         lines = io.StringIO(text[start:], newline="").readlines()
-        samples = {mark: _sample(lines, mark) for mark in (declared[1] if declared else DELIMITERS)}
-        self._delimiter = max(samples, key=lambda mark: _fit(samples[mark][0], expect))
-        rows, line_counts = samples[self._delimiter]
-        at = layout.find_header(rows, expect)
-        self.header = rows[at]
-        self.notices = layout.title_notice(rows[:at])
-        self._first_row = at + 2
-        self._skip = start + len("".join(lines[: line_counts[at]]).encode())
-        self._width = _width(self.header, rows[at + 1 :])
+        samples = [
+            _Sample(lines, mark, expect) for mark in (declared[1] if declared else DELIMITERS)
+        ]
+        if not declared:
+            samples.append(_Sample(lines, "\t", expect, quoted=False))
+        sample = max(samples, key=_Sample.fit)
+        self._delimiter, self._width = sample.delimiter, sample.width()
+        self.header, self.notices = sample.header.names[: self._width], sample.header.notices
+        self._first_row = sample.header.rows + 1
+        self._skip = start + len("".join(lines[: sample.header_lines]).encode())
+        self._header_is_quoted = sample.header_lines > 0 and '"' in lines[sample.header_lines - 1]
 
     def pieces(self, positions: Sequence[int]) -> Iterator[Piece]:
-        return layout.records_only(self._all_columns(), self.header, positions, self.notices)
+        records = layout.Records(self._source.path, self.header, self.notices)
+        return records.of(self._all_columns(), positions)
 
-    def _all_columns(self) -> Iterator[Piece]:
+    def _all_columns(self) -> Iterator[Piece | layout.Row]:
         row = self._first_row
-        for parsed in ordered_map(self._parse, self._blocks(), PARSERS):
-            for ragged in parsed.ragged:
-                self._excuse(ragged, row + ragged.number - 1)
+        for parsed in ordered_map(self._parse, self._chunks(), PARSERS):
+            ragged = [self._ragged_row(each, row + each.number - 1) for each in parsed.ragged]
+            ragged = [each for each in ragged if layout.filled(each.cells)]
             if parsed.fault:
-                raise SigtermsError(
-                    f"{self._source.path}, row {row + parsed.count:,} {parsed.fault}"
-                )
-            skipped = [ragged.number - 1 for ragged in parsed.ragged]
+                fault = f"{self._source.path}, row {row + parsed.count:,} {parsed.fault}"
+                raise (ragged and ragged[0].fault) or SigtermsError(fault)
+            skipped = [each.number - 1 for each in parsed.ragged]
             rows = np.delete(np.arange(row, row + parsed.count), skipped)
             for spare in parsed.columns[len(self.header) :]:
                 if not (empty := is_empty(spare)).all():
-                    raise self._ragged(rows[empty.argmin()], self._width)
+                    raise self._wrong_width(rows[empty.argmin()], self._width)
             yield Piece(parsed.columns, rows, parsed.done)
+            for each in ragged:
+                if layout.is_total(each.cells):
+                    self.notices.append(f"skipped row {each.number:,}, a total")
+                else:
+                    yield each
             row += parsed.count
 
-    def _blocks(self) -> Iterator[tuple[Block, Quoting]]:
-        found: list[Quoting] = []
+    def _chunks(self) -> Iterator[tuple[Chunk, Quoting, bool]]:
+        """Each chunk, its quoted cells, and whether the file has such cells at all.
 
-        def cut(content: np.ndarray) -> int:
-            found[:] = [Quoting.of(content, self._delimiter)]
-            return found[0].last_row_end()
+        The first chunk in which it makes a difference settles that for the rest.
+        """
+        quoted: bool | None = self._header_is_quoted or None
+        quoting: Quoting
 
-        for block in self._source.blocks(cut, self._skip):
-            quoting = Quoting.of(block.content, self._delimiter) if block.last else found[0]
-            yield block, quoting.before(len(block.content))
+        def find_quotes(content: np.ndarray, last: bool) -> int:
+            nonlocal quoted, quoting
+            unquoted = Quoting.none(content, self._delimiter)
+            quoting = unquoted if quoted is False else Quoting.of(content, self._delimiter)
+            end = len(content) if last else quoting.last_row_end()
+            # A file that stops in mid-line was cut, though in a table with tabs quotes are rare.
+            cut_off = last and self._delimiter != "\t" and LF not in content
+            if quoted is None and not cut_off:
+                stuck = not end and len(content) > MAX_ROW_BYTES
+                judged = quoting.before(unquoted.last_row_end() if stuck else end)
+                quoted = judged.are_needed(self._width)
+                if quoted is False:
+                    return find_quotes(content, last)
+            return end
 
-    def _parse(self, item: tuple[Block, Quoting]) -> _Parsed:
-        block, quoting = item
-        parsed = _Parsed(block.done)
-        if block.last and len(block.content) > MAX_ROW_BYTES:
+        for chunk in self._source.chunks(lambda content: find_quotes(content, False), self._skip):
+            if chunk.last:
+                find_quotes(chunk.content, True)
+            yield chunk, quoting.before(len(chunk.content)), quoted is not False
+
+    def _parse(self, item: tuple[Chunk, Quoting, bool]) -> _Parsed:
+        chunk, quoting, quoted = item
+        parsed = _Parsed(chunk.done)
+        if chunk.last and len(chunk.content) > MAX_ROW_BYTES:
             parsed.fault = f"{TOO_LONG}. Shorten it, or close the quote that it leaves open."
             return parsed
-        self._source.check_decodes(block)
+        self._source.check_decodes(chunk.content)
         if (runaway := quoting.runaway()) is not None:
             parsed.fault = (
                 "opens a quote that does not close at the end of its cell. The file is truncated, "
@@ -98,18 +160,18 @@ class Delimited:
             )
             quoting = quoting.before(quoting.last_row_end(runaway + 1))
         if len(quoting.data):
-            parsed.columns, parsed.ragged = self._cells(quoting)
-            parsed.count = len(parsed.columns[0]) + len(parsed.ragged)
+            columns, parsed.ragged = self._read(quoting.data, quoted)
+            parsed.count = len(columns[0]) + len(parsed.ragged)
+            has_backslash = len(columns[0]) and BACKSLASH in quoting.data
+            if has_backslash and escapes.are_escaped(columns, self._delimiter):
+                self.notices.append(r"read backslashes as escapes, so that \n is a line break")
+                columns = list(map(escapes.unescape, columns))
+            parsed.columns = columns
         return parsed
 
-    def _cells(self, quoting: Quoting) -> _Cells:
-        if lifted := long_cells.lift(quoting):
-            columns, ragged = self._read(lifted[0])
-            if not ragged and (restored := long_cells.put_back(columns, lifted[1])):
-                return restored, []
-        return self._read(quoting.data)
-
-    def _read(self, content: np.ndarray) -> _Cells:
+    def _read(
+        self, content: np.ndarray, quoted: bool
+    ) -> tuple[list[pa.StringArray], list[pyarrow.csv.InvalidRow]]:
         ragged = []
 
         def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -124,6 +186,7 @@ class Delimited:
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self._delimiter,
+                quote_char=quoted and '"',
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
@@ -138,49 +201,26 @@ class Delimited:
         )
         return list(map(whole, table.columns)), ragged
 
-    def _excuse(self, ragged: pyarrow.csv.InvalidRow, row: int) -> None:
-        """Refuse a row with too few or too many cells, unless it holds no record."""
-        cells = ragged.text.replace('"', "").split(self._delimiter)
-        if layout.is_total(cells):
-            self.notices.append(layout.total_notice(row))
-        elif layout.filled(cells):
-            raise self._ragged(row, ragged.actual_columns)
-
-    def _ragged(self, row: int, cells: int) -> SigtermsError:
-        cause = (
-            "The file is truncated, or a text with a line break does not begin with a quote"
-            if cells < self._width
-            else f"A text with {self._delimiter!r} in it must be in quotes"
+    def _ragged_row(self, ragged: pyarrow.csv.InvalidRow, number: int) -> layout.Row:
+        cells = [cell.strip() for cell in ragged.text.replace('"', "").split(self._delimiter)]
+        return layout.Row(
+            number, cells, self._wrong_width(number, ragged.actual_columns, ragged.text)
         )
+
+    def _wrong_width(self, row: int, cells: int, text: str = "") -> SigtermsError:
+        if text.endswith("\\") or any(f"\\{mark}" in text for mark in (self._delimiter, '"')):
+            cause = "It has backslashes where CSV has quotes around a text, and doubles its own"
+        elif f'{self._delimiter} "' in text:
+            cause = "A space before a cell's opening quote makes the quote a part of the text"
+        elif cells < self._width:
+            cause = (
+                "The file is truncated, the row is a footer, or a text with a line break does not "
+                "begin with a quote"
+            )
+        else:
+            cause = f"A text with {self._delimiter!r} in it must be in quotes"
         return SigtermsError(
             f"{self._source.path}, row {row:,} has {cells} cell{'s' * (cells > 1)} in a table of "
             f"{self._width if cells < self._width else len(self.header)} columns. {cause}. "
             "Mend the row, or export the file again."
         )
-
-
-def _sample(lines: list[str], delimiter: str) -> tuple[list[list[str]], list[int]]:
-    """The first rows, and how many lines have been read after each."""
-    reader = csv.reader(lines, delimiter=delimiter)
-    found = [(row, reader.line_num) for row in islice(reader, layout.SAMPLE_ROWS)] or [([], 0)]
-    return [row for row, _ in found], [count for _, count in found]
-
-
-def _width(header: list[str], body: list[list[str]]) -> int:
-    """Cells in a record. Some programs end the header, or else each record, with a delimiter."""
-    records = [row for row in body[:-1] or body if layout.filled(row)]  # The last may be cut.
-    widths = set(map(len, records))
-    if len(widths) == 1:
-        (width,) = widths
-        spare = [*header[width:], *(cell for row in records for cell in row[len(header) :])]
-        if not layout.filled(spare):
-            return width
-    return len(header)
-
-
-def _fit(rows: list[list[str]], expect: Sequence[str]) -> tuple[int, bool, float, int]:
-    """How much like a table the rows are, when they are split by one of the delimiters."""
-    header, *body = rows[layout.find_header(rows, expect) :]
-    even = [len(row) == len(header) for row in body if layout.filled(row)]
-    share = sum(even) / len(even) if even else 1
-    return layout.known_names(header, expect), len(header) > 1, share, len(header)

@@ -1,6 +1,9 @@
 """Excel workbooks. A sheet is held in memory whole: the format allows no less."""
 
 import io
+import re
+import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -9,10 +12,13 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from sigterms.errors import SigtermsError
 from sigterms.reading import layout
 from sigterms.reading.arrays import strings
-from sigterms.reading.source import Piece, Source
+from sigterms.reading.source import BATCH_BYTES, MAX_ROW_BYTES, TOO_LONG, Piece, Source
 from sigterms.reading.spelling import spell
 
 BATCH_ROWS = 1000
+SMALL_SHEET = 1_000_000
+"""Cells in a sheet that is cheap to hold, however few of them are filled."""
+_FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>]*+(?<!/)>(?!</)')
 
 
 class Excel:
@@ -22,15 +28,14 @@ class Excel:
         sheets = _sheets(source)
         if not sheets:
             raise SigtermsError(f"{source.path} is empty. Export it again.")
-        tops = {
+        headers = {
             name: layout.find_header(rows[: layout.SAMPLE_ROWS], expect)
             for name, rows in sheets.items()
         }
-        chosen = max(sheets, key=lambda name: layout.known_names(sheets[name][tops[name]], expect))
-        self._rows, self._top = sheets[chosen], tops[chosen]
-        self.header = self._rows[self._top]
-        self.notices = layout.title_notice(self._rows[: self._top])
-        if len(alike := [n for n in sheets if sheets[n][tops[n]] == self.header]) > 1:
+        chosen = max(sheets, key=lambda name: layout.known_names(headers[name].names, expect))
+        self._path, self._rows, self._first = source.path, sheets[chosen], headers[chosen].rows
+        self.header, self.notices = headers[chosen].names, headers[chosen].notices
+        if len(alike := [name for name in sheets if headers[name].names == self.header]) > 1:
             raise SigtermsError(
                 f"{source.path} has the same columns on the sheets {', '.join(map(repr, alike))}. "
                 "Put the rows that you mean on one sheet, or save each sheet as a file."
@@ -40,10 +45,12 @@ class Excel:
             self.notices.append(f"read the sheet {chosen!r}, and not {others}")
 
     def pieces(self, positions: Sequence[int]) -> Iterator[Piece]:
-        return layout.records_only(self._all_columns(), self.header, positions, self.notices)
+        return layout.Records(self._path, self.header, self.notices).of(
+            self._all_columns(), positions
+        )
 
     def _all_columns(self) -> Iterator[Piece]:
-        for start in range(self._top + 1, len(self._rows), BATCH_ROWS):
+        for start in range(self._first, len(self._rows), BATCH_ROWS):
             rows = self._rows[start : start + BATCH_ROWS]
             end = start + len(rows)
             columns = list(map(strings, zip(*rows, strict=True)))
@@ -54,13 +61,16 @@ def _sheets(source: Source) -> dict[str, list[list[str]]]:
     """The cells of each visible sheet that has any."""
     try:
         with source.seekable() as stream:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
+            content = stream.read()
+        if content.startswith(b"PK"):
+            _check_size(source, zipfile.ZipFile(io.BytesIO(content)))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         cells = {
             sheet.name: _cells(book.get_sheet_by_name(sheet.name, load_merged_cells=True))
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible
         }
-    except CalamineError:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
         raise SigtermsError(
             f"{source.path} is truncated, damaged, locked by a password, or a zip archive that is "
             "not a workbook. Unzip it, or save it again as xlsx or CSV."
@@ -68,8 +78,36 @@ def _sheets(source: Source) -> dict[str, list[list[str]]]:
     return {name: rows for name, rows in cells.items() if rows}
 
 
+def _check_size(source: Source, archive: zipfile.ZipFile) -> None:
+    """Refuse, before it fills the memory, a huge cell or a sheet that a stray cell makes huge."""
+    for member in archive.namelist():
+        if not re.fullmatch(r"xl/(worksheets/[^/]+|sharedStrings)\.xml", member):
+            continue
+        count, widest, last, rest = 0, b"A", (b"A", b"0"), b""
+        with archive.open(member) as xml:
+            while more := xml.read(BATCH_BYTES):
+                done, bracket, rest = (rest + more).rpartition(b"<")
+                rest = bracket + rest
+                if len(rest) > MAX_ROW_BYTES:
+                    raise SigtermsError(f"{source.path} has a cell that {TOO_LONG}. Shorten it.")
+                if cells := _FILLED_CELL.findall(done):
+                    count, last = count + len(cells), cells[-1]
+                    widest = max({widest, *dict(cells)}, key=_column_number)
+        if _column_number(widest) * int(last[1]) > max(SMALL_SHEET, 50 * count):
+            raise SigtermsError(
+                f"{source.path} has a stray cell far from its table: a sheet reaches to row "
+                f"{int(last[1]):,} and column {widest.decode()}. Clear that cell (Ctrl+End goes "
+                "there), or save the table as CSV."
+            )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))
+
+
 def _cells(sheet: CalamineSheet) -> list[list[str]]:
-    rows = [list(map(spell, row)) for row in sheet.to_python(skip_empty_area=False)]
+    values = sheet.to_python(skip_empty_area=False)
+    rows = [[cell if isinstance(cell, str) else spell(cell) for cell in row] for row in values]
     # A cell merged down a column, such as a patient's id beside their notes, is that of each row.
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1]:

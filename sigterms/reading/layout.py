@@ -1,88 +1,271 @@
-"""What people put around a table: a title above it, blank rows in it and a total below it."""
+"""What people put around a table: a title, units, blank rows, a total and a footer."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 
+from sigterms.errors import SigtermsError
 from sigterms.reading.arrays import is_empty, to_arrow, to_numpy
 from sigterms.reading.columns import name_key
 from sigterms.reading.source import Piece
 
 SAMPLE_ROWS = 50
+FOOTER_ROWS = 20
 _END_OF_FILE = "\x1a"  # Windows's copy command ends a file with it.
 _TOTAL = re.compile(
-    r"(grand |sub-?)?totals?( rows| records| notes| count)?:?[ \d,.]*"
-    r"|(sum|summe|gesamt|totaal|totale):?"
-    r"|\(\d+ rows?( affected)?\)|\d+ rows selected\.?|completion time: \S+",
+    r"(grand |sub-?)?totals?( rows| records| notes| count)?:?[ \d,.]*(rows|records|notes)?"
+    r"|(sum|summe|gesamt|totaal|totale):?",
     re.IGNORECASE,
 )
+_CLOSING_LINE = re.compile(
+    r"\(\d+ rows?( affected)?\)|\d+ rows selected\.?|completion time: \S+|```|\\\.", re.IGNORECASE
+)
 _FIGURE = re.compile(r"[-+\d\s.,'%]*|=SUM\(.*\)")
+
+Cells = Sequence[str]
 
 
 def filled(cells: Iterable[str]) -> list[str]:
     return [cell for cell in map(str.strip, cells) if cell not in ("", _END_OF_FILE)]
 
 
-def known_names(cells: Sequence[str], expect: Sequence[str]) -> int:
-    return len({name_key(cell) for cell in cells if len(cell) < 200} & set(map(name_key, expect)))
+def known_names(cells: Cells, expect: Sequence[str]) -> int:
+    """How many of the expected names the row has. A number may be a position, so is not counted."""
+    names = {name_key(name) for name in expect if not name.isdecimal()}
+    return len({name_key(cell) for cell in cells if len(cell) < 200} & names)
 
 
-def find_header(rows: Sequence[Sequence[str]], expect: Sequence[str]) -> int:
-    """The row with the most expected names, else the first that spans most of the table."""
+@dataclass(frozen=True)
+class Header:
+    """The columns' names, and how many rows come before the first record."""
+
+    names: list[str]
+    rows: int
+    notices: list[str]
+
+
+def find_header(rows: Sequence[Cells], expect: Sequence[str]) -> Header:
+    """The row with the most expected names, else the first that spans most of the table.
+
+    If columns are expected by position, and no row names them, they are called 1, 2, 3...
+    """
     widths = [len(filled(row)) for row in rows]
     usual = np.median([width for width in widths if width] or [0])
     ranks = [
         (known_names(row, expect), 2 * width > usual)
         for row, width in zip(rows, widths, strict=True)
     ]
-    return ranks.index(max(ranks))
+    at = ranks.index(max(ranks))
+    positions = [name for name in expect if name.isdecimal() and int(name) <= len(rows[at])]
+    if positions and not _names_columns(rows[at], rows[at + 1 :], positions, expect):
+        first = next((number for number, width in enumerate(widths) if width), 0)
+        names = [str(number + 1) for number in range(len(rows[at]))]
+        return Header(names, first, ["has no header, so its first row was read as a record"])
+    skipped = f"took row {at + 1} as the header, and skipped what is above it"
+    return Header(list(rows[at]), at + 1, [skipped] if any(widths[:at]) else [])
+
+
+def _names_columns(
+    row: Cells, below: Sequence[Cells], positions: list[str], expect: Sequence[str]
+) -> bool:
+    cells = filled(row)
+    numbers = list(map(str, range(len(cells) + 1)))
+    if cells in (numbers[:-1], numbers[1:]):  # As pandas and R number them.
+        return set(positions) <= set(cells)
+    # A record's label may be a word such as "patient", but then other records have it too.
+    repeated = {cell.strip() for other in below if other != row for cell in other}
+    return known_names([cell for cell in cells if cell not in repeated], expect) > 0
 
 
 def is_total(cells: Iterable[str]) -> bool:
     """A word such as Total and then figures alone, or a database's count of rows."""
     first, *others = filled(cells) or [""]
-    return bool(_TOTAL.fullmatch(first)) and all(map(_FIGURE.fullmatch, others))
+    named = _TOTAL.fullmatch(first) or _CLOSING_LINE.fullmatch(first)
+    return bool(named) and all(map(_FIGURE.fullmatch, others))
 
 
-def title_notice(above: Sequence[Sequence[str]]) -> list[str]:
-    if not any(map(filled, above)):
-        return []
-    return [f"took row {len(above) + 1} as the header, and skipped what is above it"]
+@dataclass(frozen=True)
+class Row:
+    """A row by itself. ``fault`` is the refusal that it earns if it is no part of a footer."""
+
+    number: int
+    cells: list[str]
+    fault: SigtermsError | None = None
 
 
-def total_notice(row: int) -> str:
-    return f"skipped row {row:,}, a total"
+class Records:
+    """Tells the records of the table called ``name`` from its other rows, and notes each skip."""
 
+    def __init__(self, name: object, header: Cells, notices: list[str]) -> None:
+        self._name, self._header, self._notices = name, header, notices
 
-def records_only(
-    pieces: Iterable[Piece], header: Sequence[str], positions: Sequence[int], notices: list[str]
-) -> Iterator[Piece]:
-    """The chosen columns of pieces that have them all, less the rows that are no records."""
-    held: Piece | None = None
-    blanks = 0
-    for piece in pieces:
-        blank = _blank_rows(piece)
-        blanks += int(blank.sum())
-        for row in _header_rows(piece, header):
-            notices.append(
+    def of(self, pieces: Iterable[Piece | Row], positions: Sequence[int]) -> Iterator[Piece]:
+        """The chosen columns of pieces that have them all. A ``Row`` is one of the wrong width."""
+        held: list[Piece] = []  # Enough to hold a footer, and records to compare it with.
+        ragged: list[Row] = []
+        self._blanks = 0
+        for piece in pieces:
+            if isinstance(piece, Row):
+                ragged.append(piece)
+            elif len((piece := self._without_spacers(piece)).rows):
+                if not held:
+                    piece = self._without_units(piece)
+                held.append(piece)
+            if ragged and len(ragged) + _count_after(held, ragged[0].number) > FOOTER_ROWS:
+                _refuse(ragged)
+            while sum(len(later.rows) for later in held[1:]) >= SAMPLE_ROWS:
+                yield _chosen(held.pop(0), positions)
+        last = [row for piece in held for row in _rows(piece, slice(-2 * SAMPLE_ROWS, None))]
+        end = self._footer_start(sorted(last + ragged, key=lambda row: row.number))
+        _refuse([row for row in ragged if row.number < end])
+        for piece in held:
+            yield _chosen(_only(piece, piece.rows < end), positions)
+        if self._blanks:
+            self._notices.append(f"skipped {self._blanks:,} blank row{'s' * (self._blanks > 1)}")
+
+    def _without_spacers(self, piece: Piece) -> Piece:
+        skipped = _blank_rows(piece)
+        self._blanks += int(skipped.sum())
+        for row in _header_rows(piece, self._header):
+            self._notices.append(
                 f"skipped row {piece.rows[row]:,}, which repeats or underlines the header"
             )
-            blank[row] = True
-        if blank.all():
-            continue
-        if held:
-            yield Piece([held.columns[at] for at in positions], held.rows, held.done)
-        held = _only(piece, ~blank) if blank.any() else piece
-    if held:
-        count = len(held.rows)
-        if is_total(column[-1].as_py() for column in held.columns):
-            notices.append(total_notice(held.rows[-1]))
-            count -= 1
-        yield Piece([held.columns[at][:count] for at in positions], held.rows[:count], held.done)
-    if blanks:
-        notices.append(f"skipped {blanks:,} blank row{'s' * (blanks > 1)}")
+            skipped[row] = True
+        return _only(piece, ~skipped)
+
+    def _without_units(self, piece: Piece) -> Piece:
+        """Under the header may be a row of units or types, which has none of the usual figures."""
+        first, *body = _rows(piece, slice(SAMPLE_ROWS))
+        if len(body) < 5 or len(first.cells) == 1:
+            return piece
+        pairs = list(zip(first.cells, _columns(body), strict=True))
+        figures = [cell for cell, column in pairs if all(map(_has_digit, column))]
+        unlike = sum(not _has_digit(cell) for cell in figures)
+        if not all(cell[0] + cell[-1] in ("()", "[]") for cell in filled(first.cells)):
+            is_usual = any(cell and cell in column for cell, column in pairs)
+            is_wordy = any(_words(cell) > 3 for cell in first.cells)
+            if is_usual or is_wordy or 2 * unlike <= len(figures):
+                return piece
+            if unlike == 1 and any(map(str.isalnum, "".join(first.cells))):
+                raise SigtermsError(
+                    f"{self._name}, row {first.number:,} looks like units or a second header, and "
+                    "not like the rows under it. Remove it, or if it is a record, move it down."
+                )
+        elif not figures:
+            return piece
+        self._notices.append(f"skipped row {first.number:,}, which gives units and is no record")
+        return _only(piece, piece.rows != first.number)
+
+    def _footer_start(self, rows: list[Row]) -> float:
+        """The number of the first row of the totals and remarks that end the table, if any do."""
+        for at in range(max(len(rows) - FOOTER_ROWS, 0), len(rows)):
+            first, *others = rows[at:]
+            if not (first.fault or len(filled(first.cells)) == 1 or is_total(first.cells)):
+                continue
+            columns = _columns([row for row in rows[:at] if not row.fault])
+            set_apart = at > 0 and first.number > rows[at - 1].number + 1
+            total = _is_closing_total(first, columns)
+            if (total or _is_remark(first, columns, set_apart)) and all(
+                _continues_footer(row, columns) for row in others
+            ):
+                span = f"s {first.number:,} to {rows[-1].number:,}" if others else ""
+                kind = "a total" if total and not others else "a footer"
+                self._notices.append(f"skipped row{span or f' {first.number:,}'}, {kind}")
+                return first.number
+            gaps = sum(
+                not _fits(c, column) for c, column in zip(first.cells, columns, strict=False)
+            )
+            if set_apart and gaps and len(columns) > 1 and not first.fault:
+                raise SigtermsError(
+                    f"{self._name}, row {first.number:,} looks like the start of a footer. Remove "
+                    "the footer, or if this is a record, remove the blank row above it."
+                )
+        return np.inf
+
+
+def _is_closing_total(row: Row, columns: list[Cells]) -> bool:
+    """A note may read "Total 250", but then the rest of its row is like the other rows."""
+    if not is_total(row.cells):
+        return False
+    if row.fault or _CLOSING_LINE.fullmatch(filled(row.cells)[0]):
+        return True
+    return len(columns) > 1 and not all(map(_fits, row.cells, columns))
+
+
+def _is_remark(row: Row, columns: list[Cells], set_apart: bool) -> bool:
+    if len(columns) < 2:
+        return False
+    if not row.fault:
+        return len(filled(row.cells)) == 1 and _is_out_of_place(row, columns)
+    # A short row may also be a record that was cut off, or the rest of the text above it.
+    if set_apart:
+        return len(row.cells) == 1 or _is_out_of_place(row, columns)
+    return _is_out_of_place(row, columns) and max(map(_words, columns[-1])) <= 1
+
+
+def _continues_footer(row: Row, columns: list[Cells]) -> bool:
+    alone = len(filled(row.cells)) == 1
+    return alone or _is_closing_total(row, columns) or _is_out_of_place(row, columns)
+
+
+def _is_out_of_place(row: Row, columns: list[Cells]) -> bool:
+    """Whether the row begins with words in a column of codes or figures."""
+    pairs = zip(row.cells, columns, strict=False)
+    cell, column = next(((cell, column) for cell, column in pairs if cell), ("", []))
+    if not cell or _is_prose(column):
+        return False
+    return _words(cell) > max(map(_words, column)) or _lacks_figures(cell, column)
+
+
+def _fits(cell: str, column: Cells) -> bool:
+    if cell in column:
+        return True
+    is_category = len(set(column)) <= min(len(column) / 2, 10)
+    is_new_code = is_category and bool(_FIGURE.fullmatch(cell))
+    return bool(cell) and not is_new_code and not _lacks_figures(cell, column)
+
+
+def _lacks_figures(cell: str, column: Cells) -> bool:
+    values = filled(column)
+    is_coded = bool(values) and all(map(_has_digit, values)) and not _is_prose(column)
+    return is_coded and not _has_digit(cell)
+
+
+def _is_prose(column: Cells) -> bool:
+    return any(len(re.findall(r"[^\W\d]{2,}", cell[:200])) > 1 and " " in cell for cell in column)
+
+
+def _has_digit(cell: str) -> bool:
+    return len(cell) <= 40 and any(map(str.isdigit, cell))
+
+
+def _words(cell: str) -> int:
+    return len(cell[:200].split())
+
+
+def _rows(piece: Piece, part: slice) -> list[Row]:
+    cells = zip(*(column[part].to_pylist() for column in piece.columns), strict=True)
+    return [
+        Row(number, [cell.strip() for cell in row])
+        for number, row in zip(piece.rows[part].tolist(), cells, strict=True)
+    ]
+
+
+def _columns(rows: list[Row]) -> list[Cells]:
+    return list(zip(*(row.cells for row in rows), strict=True))
+
+
+def _count_after(pieces: list[Piece], row: int) -> int:
+    return sum(int((piece.rows > row).sum()) for piece in pieces)
+
+
+def _refuse(ragged: list[Row]) -> None:
+    for row in ragged:
+        if row.fault:
+            raise row.fault
 
 
 def _blank_rows(piece: Piece) -> np.ndarray:
@@ -96,9 +279,9 @@ def _blank_rows(piece: Piece) -> np.ndarray:
     return blank
 
 
-def _header_rows(piece: Piece, header: Sequence[str]) -> list[int]:
+def _header_rows(piece: Piece, header: Cells) -> list[int]:
     """Joining two exports repeats the header, and a database may put dashes under it."""
-    if len(piece.columns) == 1:
+    if len(piece.columns) == 1 or all(map(str.isdecimal, header)):
         return []
     named = [(name.strip(), cells) for name, cells in zip(header, piece.columns, strict=False)]
     name, cells = min(named, key=lambda column: (not column[0], column[1].nbytes))
@@ -115,5 +298,11 @@ def _header_rows(piece: Piece, header: Sequence[str]) -> list[int]:
 
 
 def _only(piece: Piece, kept: np.ndarray) -> Piece:
+    if kept.all():
+        return piece
     mask = to_arrow(kept)
     return Piece([column.filter(mask) for column in piece.columns], piece.rows[kept], piece.done)
+
+
+def _chosen(piece: Piece, positions: Sequence[int]) -> Piece:
+    return Piece([piece.columns[at] for at in positions], piece.rows, piece.done)

@@ -1,6 +1,7 @@
 """A file's bytes, unzipped, and the shape in which each format hands over its rows."""
 
 import codecs
+import io
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,8 +20,9 @@ from sigterms.strings import Strings
 BATCH_BYTES = 8 << 20
 MAX_ROW_BYTES = 32 << 20
 HEAD_BYTES = 1 << 20
-# One code page only: a few accents cannot tell it from the others, for which there is --encoding.
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+WESTERN = "Windows-1252"
+# Only their spelling of ASCII, or of a byte-order mark, sets these apart from UTF-8.
+_NOT_CANDIDATES = ("utf-8-sig", "utf-7", "hz")
 TOO_LONG = f"is over the limit of {MAX_ROW_BYTES >> 20} MB for one note"
 
 
@@ -43,7 +45,7 @@ class Format(Protocol):
 
 
 @dataclass(frozen=True)
-class Block:
+class Chunk:
     """Whole rows in UTF-8. The ``last`` one holds whatever the file ends with."""
 
     content: np.ndarray
@@ -64,8 +66,7 @@ class Source:
                 self._content = None if path.is_file() else file.read()
                 self.zipped = (self._content or file.read(2))[:2] == b"\x1f\x8b"
         except OSError as error:
-            cause = "it is a folder" if path.is_dir() else error.strerror
-            raise SigtermsError(f"Cannot read {path}: {cause}. Check the path.") from None
+            raise SigtermsError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
         with self._stream() as (stream, _):
             self.head: bytes = stream.read(HEAD_BYTES)
 
@@ -81,28 +82,57 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        name = self._named_encoding or _encoding_of(self.head)
-        if not name:
-            raise self._undecodable("plain")
-        try:
-            "".encode(name)
-        except LookupError:
+        """The one that was named, else Unicode or Windows-1252 if chardet finds that."""
+        if name := self._named_encoding:
+            try:
+                "".encode(name)
+            except LookupError:
+                raise SigtermsError(
+                    f"--encoding {name} is not known. Try utf-8, utf-16 or windows-1252."
+                ) from None
+            return name
+        import chardet
+
+        guesses = chardet.detect_all(
+            self.head,
+            ignore_threshold=True,
+            max_bytes=len(self.head) + 1,
+            exclude_encodings=_NOT_CANDIDATES,
+        )
+        best = guesses[0]["encoding"]
+        if not best:
             raise SigtermsError(
-                f"--encoding {name} is not known. Try utf-8, utf-16 or windows-1252."
-            ) from None
-        codec = codecs.lookup(name).name
-        if not self._named_encoding and not codec.startswith(("ascii", "utf")):
-            self.notices.append(f"not UTF-8, so read as {name}; --encoding names another")
-        return "utf-8" if codec in ("ascii", "utf-8-sig") else codec
+                f"{self.path} has bytes that are not plain text. Export it again as CSV in UTF-8, "
+                "or name its encoding with --encoding."
+            )
+        if best.lower().startswith("utf"):
+            return best
+        if self.head.isascii() and "2022" not in best:
+            return "utf-8"
+        # Code pages differ in few letters, so a guess at another is too unsure to act on.
+        western = self.head.decode(WESTERN, "replace")
+        likely = [g for g in guesses if g["confidence"] >= 0.99 * guesses[0]["confidence"]]
+        if all(self.head.decode(g["encoding"] or best, "replace") != western for g in likely):
+            raise self._not_utf8(best)
+        self._check_not_garbled(np.frombuffer(western.encode(), np.uint8))
+        self.notices.append(f"not UTF-8, so read as {WESTERN}; --encoding names another")
+        return WESTERN
+
+    def text(self) -> str:
+        """All of a text file."""
+        with self._text() as (stream, _):
+            content = stream.read()
+        self.check_decodes(np.frombuffer(content, np.uint8))
+        return content.decode().removeprefix("\ufeff")
 
     def opening(self, size: int) -> str:
         """The first characters of a text file."""
         with self._text() as (stream, _):
             return stream.read(size).decode(errors="replace").removeprefix("\ufeff")
 
-    def blocks(
+    def chunks(
         self, last_row_end: Callable[[np.ndarray], int], skip: int = 0
-    ) -> Generator[Block, None, None]:
+    ) -> Generator[Chunk, None, None]:
         """The text after ``skip`` bytes, cut where rows end. It stops at a row that is too long."""
         with self._text() as (stream, done):
             start = stream.read(len(codecs.BOM_UTF8) + skip)
@@ -117,24 +147,41 @@ class Source:
                 content = content[: len(rest) + count]
                 end = last_row_end(content) if count else len(content)
                 if end:
-                    yield Block(content[:end], done(), not count)
+                    yield Chunk(content[:end], done(), not count)
                 rest = content[end:]
                 if not count or len(rest) > MAX_ROW_BYTES:
                     break
             if len(rest):
-                yield Block(rest, done(), True)
+                yield Chunk(rest, done(), True)
 
-    def check_decodes(self, block: Block) -> None:
-        text = Strings(block.content, np.array([0, len(block.content)]))
+    def check_decodes(self, content: np.ndarray) -> None:
+        """Refuse some of the text if it is not what the file's author wrote."""
         try:
-            text.to_arrow().validate(full=True)
+            Strings(content, np.array([0, len(content)])).to_arrow().validate(full=True)
         except pa.ArrowInvalid:
-            raise self._undecodable(self.encoding) from None
+            raise self._not_utf8() from None
+        if self.encoding == WESTERN and not self._named_encoding:
+            self._check_not_garbled(content)
 
-    def _undecodable(self, kind: str) -> SigtermsError:
+    def _check_not_garbled(self, content: np.ndarray) -> None:
+        """One stray byte makes UTF-8 pass for Windows-1252, in which its Ü then reads Ãœ."""
+        # ftfy is slow, so it sees only the places where two such characters meet.
+        places = np.flatnonzero((content[:-1] >= 0x80) & (content[1:] >= 0xC0))
+        if len(places):
+            from ftfy.badness import is_bad
+
+            spots = {content[max(at - 6, 0) : at + 10].tobytes() for at in places.tolist()}
+            if is_bad(b"\n".join(spots).decode(errors="ignore")):
+                raise self._not_utf8()
+
+    def _not_utf8(self, guess: str = "") -> SigtermsError:
+        with self._stream() as (stream, _):
+            lines = enumerate(io.BufferedReader(stream), 1)
+            line = next((n for n, raw in lines if raw.decode(errors="ignore").encode() != raw), 1)
         return SigtermsError(
-            f"{self.path} has bytes that are not {kind} text. Name its encoding, as in "
-            "--encoding windows-1252, or export it again as UTF-8."
+            f"{self.path}, line {line:,} has bytes that are not UTF-8. If the rest of the file is "
+            "UTF-8, mend that line. If the whole file has another encoding, name it, as in "
+            f"--encoding {guess or WESTERN}, or export it again as UTF-8."
         )
 
     def _raw(self) -> pa.NativeFile:
@@ -158,7 +205,10 @@ class Source:
             try:
                 yield pa.transcoding_input_stream(stream, self.encoding, "utf-8"), done
             except UnicodeError:
-                raise self._undecodable(self.encoding) from None
+                raise SigtermsError(
+                    f"{self.path} has bytes that are not {self.encoding} text. Name its encoding "
+                    "with --encoding, or export it again as UTF-8."
+                ) from None
 
 
 def last_line_end(data: np.ndarray) -> int:
@@ -168,9 +218,3 @@ def last_line_end(data: np.ndarray) -> int:
         if (place := max(window.rfind(b"\n"), window.rfind(b"\r"))) >= 0:
             return end - len(window) + place + 1
     return 0
-
-
-def _encoding_of(head: bytes) -> str | None:
-    import chardet
-
-    return chardet.detect(head, max_bytes=len(head) + 1, include_encodings=ENCODINGS)["encoding"]

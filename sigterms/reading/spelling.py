@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 from sigterms.reading.arrays import strings, to_arrow, to_numpy
 
 _EXACT = 2**53  # Whole numbers up to here survive in a float.
+_NO_CAST = re.compile("binary|interval")
 
 
 def spell(value: object) -> str:
@@ -28,7 +30,10 @@ def spell(value: object) -> str:
     if isinstance(value, datetime):
         moment = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
         return str(moment).removesuffix(" 00:00:00")
-    return value.decode() if isinstance(value, bytes) else str(value)
+    if isinstance(value, bytes):
+        text = value.decode(errors="ignore")
+        return text if text.encode() == value else f"0x{value.hex()}"
+    return str(value)
 
 
 def _plain(value: object) -> object:
@@ -56,7 +61,7 @@ def spell_column(values: pa.Array) -> pa.StringArray:
         text = pc.replace_substring_regex(text, r"( 00:00:00)?(\.0+)?$", "", max_replacements=1)
     elif pa.types.is_large_string(kind):
         text = pa.concat_arrays([values]).cast(pa.string())  # A slice may start beyond 2 GB.
-    elif kind.num_fields or isinstance(kind, pa.BaseExtensionType) or pa.types.is_interval(kind):
+    elif kind.num_fields or isinstance(kind, pa.BaseExtensionType) or _NO_CAST.search(str(kind)):
         text = spell_values(values.to_pylist())
     else:
         text = values.cast(pa.string())

@@ -14,12 +14,13 @@ import pyarrow.compute as pc
 
 from sigterms.errors import SigtermsError
 from sigterms.progress import Progress, silent
-from sigterms.reading.arrays import to_numpy, whole
-from sigterms.reading.columns import find_column, name_key
+from sigterms.reading.arrays import is_empty, to_numpy, whole
+from sigterms.reading.columns import check_text, find_column, first_column, name_key
 from sigterms.reading.source import MAX_ROW_BYTES, TOO_LONG, Format, Source
 
 MAX_COLUMN_BYTES = 2**31 - 1
 """All that one Arrow ``string`` array can hold."""
+_NO_NAME = re.compile(r"(Unnamed: [1-9]\d*)?")  # The second is what pandas calls such a column.
 _OTHER_ARCHIVES = re.compile(rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|%PDF-")
 
 
@@ -30,13 +31,21 @@ class Table:
     it against other tables in a progress bar: a file's bytes, or else 1.
     """
 
-    def __init__(self, name: Path | str, content: Format, unit: str = "row") -> None:
+    def __init__(
+        self, name: Path | str, content: Format, unit: str = "row", expect: Sequence[str] = ()
+    ) -> None:
         self.name, self._unit = str(name), unit
         self.path = Path(name)
         self.size = max(name.stat().st_size, 1) if isinstance(name, Path) and name.exists() else 1
         self._content = content
         self._header = [name.replace("\ufeff", "").strip() for name in content.header]
         self.names = [name for name in self._header if name]
+        first = self._header.index(self.names[0]) if self.names else 0
+        self._unnamed = [
+            at
+            for at, name in enumerate(self._header)
+            if at > first and _NO_NAME.fullmatch(name) and not first_column(expect, [name])
+        ]
         # From record _starts[i] on, a record's row is its number plus _shifts[i].
         self._starts: list[int] = []
         self._shifts: list[int] = []
@@ -47,7 +56,10 @@ class Table:
         return [f"{self.name}: {notice}." for notice in dict.fromkeys(self._content.notices)]
 
     def find(self, wanted: str | Sequence[str], option: str = "") -> str:
-        """The name of a column that must be there. See ``columns.find_column``."""
+        """The name of a column that must be there. A number that is no name is a position."""
+        by_position = {str(at): name for at, name in enumerate(self._header, 1) if name}
+        if isinstance(wanted, str) and wanted in by_position and wanted not in self.names:
+            return by_position[wanted]
         return find_column(self.names, wanted, self.name, option)
 
     def where(self, record: int) -> str:
@@ -56,20 +68,28 @@ class Table:
         return f"{self.name}, {self._unit} {record + shift:,}"
 
     def batches(
-        self, columns: Sequence[str], progress: Progress = silent
+        self, columns: Sequence[str], progress: Progress = silent, texts: Sequence[str] = ()
     ) -> Iterator[pa.RecordBatch]:
-        """The named columns, a few megabytes at a time, as strings with no nulls."""
+        """The named columns, a few megabytes at a time, as strings with no nulls.
+
+        Those of them that are ``texts`` must hold text.
+        """
         names = list(dict.fromkeys(columns))
         self._starts, self._shifts, count = [], [], 0
-        for piece in self._content.pieces([self._position(name) for name in names]):
+        for piece in self._content.pieces([*map(self._position, names), *self._unnamed]):
             if not len(piece.rows):
                 progress(piece.done)
                 continue
             self._note_rows(count, piece.rows)
             for column in piece.columns:
                 self._check_lengths(count, column)
-            count += len(piece.rows)
-            yield pa.RecordBatch.from_arrays(piece.columns, names)
+            for at, cells in zip(self._unnamed, piece.columns[len(names) :], strict=True):
+                self._check_is_empty(count, at, cells)
+            batch = pa.RecordBatch.from_arrays(piece.columns[: len(names)], names)
+            for name in () if count else texts:
+                check_text(batch[name][:50].to_pylist(), name, self.name)
+            count += len(batch)
+            yield batch
             progress(piece.done)
         progress(1)
 
@@ -101,6 +121,14 @@ class Table:
         self._starts += (first + changes).tolist()
         self._shifts += shifts[changes].tolist()
 
+    def _check_is_empty(self, first: int, position: int, cells: pa.StringArray) -> None:
+        if not (empty := is_empty(pc.utf8_ltrim_whitespace(cells))).all():
+            raise SigtermsError(
+                f"{self.where(first + int(empty.argmin()))} has a value in column {position + 1}, "
+                "which has no name. A text may have spilled over at its commas. Give the column a "
+                "name (--text a,b then joins it to the note), or remove it."
+            )
+
     def _check_lengths(self, first: int, column: pa.StringArray) -> None:
         if column.nbytes > MAX_ROW_BYTES:
             over = np.flatnonzero(to_numpy(pc.binary_length(column)) > MAX_ROW_BYTES)
@@ -111,16 +139,21 @@ class Table:
 def open_table(source: Any, *, encoding: str | None = None, expect: Sequence[str] = ()) -> Table:
     """Open a path, a pandas frame, a dict of columns or an Arrow stream. A table is left as it is.
 
-    A file is CSV, TSV, JSON, Parquet or xlsx, plain or gzipped, and is known by its content.
-    ``expect`` holds likely column names, which help to find the header under a title.
+    A folder holds a folder of text files for each class. A file is CSV, TSV, JSON, Parquet or xlsx,
+    plain or gzipped, and is known by its content. ``expect`` holds likely column names, which help
+    to find the header under a title.
     """
     if isinstance(source, Table):
         return source
     if isinstance(source, str | os.PathLike):
+        if Path(source).is_dir():
+            from sigterms.reading.folders import Folder
+
+            return Table(Path(source), Folder(Path(source), encoding), "file")
         file = Source(Path(source), encoding)
         content = _format(file, expect)
         content.notices[:0] = file.notices
-        return Table(file.path, content)
+        return Table(file.path, content, expect=expect)
     from sigterms.reading.frames import ArrowStream, PandasFrame
 
     name = f"the {type(source).__name__}"
@@ -129,9 +162,9 @@ def open_table(source: Any, *, encoding: str | None = None, expect: Sequence[str
 
         source = pd.DataFrame(source)
     if "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
-        return Table(name, PandasFrame(source))
+        return Table(name, PandasFrame(source), expect=expect)
     if hasattr(source, "__arrow_c_stream__"):
-        return Table(name, ArrowStream(source, name))
+        return Table(name, ArrowStream(source, name), expect=expect)
     raise SigtermsError(
         f"Cannot read {name} as a table. Give a path, a pandas or polars DataFrame, or any other "
         "Arrow stream."
@@ -159,10 +192,10 @@ def _format(source: Source, expect: Sequence[str]) -> Format:
         raise SigtermsError(
             f"{source.path} is a web page or XML, whatever its name. Save it again as xlsx or CSV."
         )
-    if re.match(r"\{|\[\s*\{", opening):
-        from sigterms.reading.json_lines import JsonLines
+    if re.match(r'\{|\[\s*[\[{"\]]', opening):
+        from sigterms.reading.json_lines import JsonArray, JsonLines
 
-        return JsonLines(source)
+        return JsonLines(source) if opening.startswith("{") else JsonArray(source)
     from sigterms.reading.delimited import Delimited
 
     return Delimited(source, expect)

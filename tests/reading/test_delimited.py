@@ -1,7 +1,6 @@
 import csv
 import gzip
 import io
-import random
 
 import numpy as np
 import pytest
@@ -9,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sigterms.errors import SigtermsError
-from sigterms.reading import long_cells, source
+from sigterms.reading import source
 from sigterms.reading.quoting import Quoting
 from sigterms.reading.tables import open_table
 
@@ -112,7 +111,15 @@ def test_quotes_inside_plain_cells_are_text(read):
         ("text,label\na,1\nSECRET\nb,0\n", "row 3 has 1 cell in"),
         ("text,label\na,1\nSECRET,too,1\n", "row 3 has 3 cells"),
         ('label,text\n1,"a\nb"\n0,"SECRET is cu', "row 3 opens a quote"),
-        ('text\tlabel\na\t1\n"SECRET\t0\nb\t1\n6" cut\t0\n', "row 3 opens a quote"),
+        ('text\tlabel\na\t1\n"SECRET\nb\n6" cut\t0\n', "row 3 opens a quote"),
+        ('label,text\n1,a\n0,"SECRET is cu', "row 3 opens a quote"),
+        ("text,label\na,1\nSECRET\\, too,1\n", "row 3 .* backslashes"),
+        ("label,text,,\n0,a,,\n1,b, SECRET,\n", "row 3 has a value in column 3"),
+        ("label,text,Unnamed: 2\n0,a,\n1,b, SECRET\n", "row 3 has a value in column 3"),
+        ("id,text\n1,a b\n2,c d\nSECRET goes on\n", "row 4 has 1 cell"),
+        ("id,text,label\n1,a b,0\n2,c d,1\n3,SECRET", "row 4 has 2 cells"),
+        ("text,label\na b,0\nc d,1\n\nSECRET footer,\n", "row 5 looks like .* a footer"),
+        ("id,text\nnumber,SECRET\n" + "1,a b\n" * 5, "row 2 looks like units"),
         ("text,Text ,label\na,b,1\n", "more than one column named 'text'"),
         (gzip.compress(as_text(ROWS * 99).encode())[:-9], "truncated"),
         (gzip.compress(as_text(ROWS * 99).encode())[:30] + bytes(range(256)), "damaged"),
@@ -174,25 +181,139 @@ def test_rows_end_where_the_csv_module_says(text):
     assert Quoting.of(content, ",").last_row_end() == max(ends, default=0)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_lifting_long_cells_changes_nothing(read, monkeypatch, seed):
-    rng = random.Random(seed)
-    pieces = ["a", "é", ",", '"', '""', "\n", "\r\n", " ", long_cells.MARK]
+def numbered(count=60):
+    return [[f"N{n}", f"note {'ab'[n % 2]} here", str(n % 2)] for n in range(count)]
 
-    def cell():
-        if rng.random() < 0.02:
-            return long_cells.MARK
-        return "".join(rng.choices(pieces, k=rng.choice([0, 1, 3, 30])))
 
-    rows = [[str(number), cell(), cell()] for number in range(500)]
-    restored, put_back = [], long_cells.put_back
-    monkeypatch.setattr(source, "BATCH_BYTES", 300)
-    monkeypatch.setattr(long_cells, "LONG_BYTES", 1 + 5 * seed)
-    monkeypatch.setattr(
-        long_cells, "put_back", lambda *args: restored.append(put_back(*args)) or restored[-1]
+def joined(rows, delimiter=","):
+    return "".join(delimiter.join(row) + "\n" for row in [ROWS[0], *rows])
+
+
+@pytest.mark.parametrize("size", [100, 1 << 20])
+@pytest.mark.parametrize("delimiter", "\t|,")
+@pytest.mark.parametrize(
+    "texts",
+    [
+        {10: '"I feel dizzy', 50: "height 5'10\""},
+        {10: '"I feel dizzy', 11: "height 5'10\""},
+        {0: '"never closed'},
+        {59: '"never closed'},
+        {3: '"one', 4: '"two', 30: '"three" and more'},
+    ],
+)
+def test_stray_quotes_in_unquoted_text_merge_no_rows(read, monkeypatch, texts, delimiter, size):
+    monkeypatch.setattr(source, "BATCH_BYTES", size)
+    rows = numbered()
+    for at, text in texts.items():
+        rows[at][1] = text
+    assert read(joined(rows, delimiter)) == rows
+
+
+@pytest.mark.parametrize("delimiter", "\t,")
+def test_a_quoted_text_whose_lines_are_as_wide_as_the_table_stays_whole(read, delimiter):
+    rows = numbered()
+    rows[5][1] = f"fever{delimiter} cough\nrash{delimiter} pain"
+    assert read(as_text([ROWS[0], *rows], delimiter=delimiter)) == rows
+
+
+@pytest.mark.parametrize("text", ['said "no, never" today', "5'10\"", '"a"\nb'])
+def test_quotes_after_a_backslash_or_a_space(read, text):
+    rows = [["1", "a, b", "0"], ["2", text, "1"]]
+    escaped = as_text([ROWS[0], *rows], doublequote=False, escapechar="\\", quoting=csv.QUOTE_ALL)
+    assert read(escaped) == rows
+    quoted = [['"' + cell.replace('"', '""') + '"' for cell in row] for row in [ROWS[0], *rows]]
+    found = read("\n".join(map(", ".join, quoted)))
+    assert [[cell.strip() for cell in row] for row in found] == rows
+
+
+@pytest.mark.parametrize("delimiter", "\t,")
+def test_backslash_escapes(read, delimiter):
+    rows = [["1", r"Home\nnurse\tC:\\new", "0"], ["2", r"\N", "1"]]
+    assert read(joined(rows, delimiter)) == [["1", "Home\nnurse\tC:\\new", "0"], ["2", "", "1"]]
+    for text in r"see C:\new\table", r"at \\server\notes", r"n\v and w\nausea c\o", r"{\rtf1\par}":
+        assert read(joined([["1", text, "0"]], delimiter)) == [["1", text, "0"]]
+
+
+@pytest.mark.parametrize("first", [["1", "2"], ["patient", "hello"], ["1", '"see you'], ["1", ""]])
+def test_columns_by_position_keep_the_first_row(read, first):
+    rows = [[*first, "x"], *([label, "a b", "x"] for label in ["0", first[0]] * 3)]
+    assert (
+        read("".join("\t".join(row) + "\n" for row in rows), expect=["2", "1", "patient"]) == rows
     )
-    assert read(as_text([ROWS[0], *rows]) + f'x,"{"a" * 99}"b,\n') == [
-        *rows,
-        ["x", "a" * 99 + "b", ""],
+    assert read.table.find("2") == "2"
+    assert read.table.where(0).endswith("row 1")
+
+
+@pytest.mark.parametrize(("header", "second"), [("label,text", "text"), ("0,1,2", "2")])
+def test_a_header_is_no_record_when_columns_go_by_position(read, header, second):
+    row = ["a"] * len(header.split(","))
+    assert read(f"{header}\n{','.join(row)}\n", expect=["2", "1", "text"]) == [row]
+    assert read.table.find("2") == second
+
+
+@pytest.mark.parametrize("size", [30, 1 << 20])
+@pytest.mark.parametrize(
+    "footer",
+    [
+        ",,\nPlease note,,\nThese rows may be late, partial, or wrong\n",
+        "\nExported on 2024-01-05 by the warehouse\nConfidential\n",
+        "Source: ward 3, 2024\n",
+        "Confidential,,\n,,\n,,\n",
+        "Total,,30\n\nPage 1 of 1\n",
+        ",Total 250,\n",
+    ],
+)
+def test_a_footer_is_skipped_with_a_notice(read, monkeypatch, footer, size):
+    monkeypatch.setattr(source, "BATCH_BYTES", size)
+    assert read(joined(numbered()) + footer) == numbered()
+    assert any("a footer" in notice or "a total" in notice for notice in read.table.notices)
+
+
+@pytest.mark.parametrize("units", [",,-", "(code),(free text),(0/1)", "string,string,int"])
+def test_a_row_of_units_is_skipped_with_a_notice(read, units):
+    assert read(joined([[units], *numbered()])) == numbered()
+    assert "row 2, which gives units" in read.table.notices[0]
+
+
+def test_odd_first_and_last_records_are_records(read):
+    for row in ["N99", "", ""], ["N99", "Total 250", "1"], ["x", "stable", "0"]:
+        assert read(joined([row, *numbered(), row])) == [row, *numbered(), row]
+    assert read("text\nfever\nTotal 250\n") == [["fever"], ["Total 250"]]
+    assert read("text,label\na b,0\nc d,1\nTotal 250,1\n")[-1] == ["Total 250", "1"]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Пациент жалуется на боль в груди", "cp1251"),
+        ("Pacjent zgłasza ból głowy i duszność", "cp1250"),
+        ("Hasta göğüs ağrısı ile başvurdu", "cp1254"),
+        ("患者は発熱と咳を訴えた。", "shift_jis"),
+        ("Patient klagt über Übelkeit und Müdigkeit", "mac_roman"),
+    ],
+)
+def test_another_code_page_is_refused_until_it_is_named(read, text, encoding):
+    content = ("text,label\n" + f"{text},1\n" * 20).encode(encoding)
+    with pytest.raises(SigtermsError, match=r"line 2 .*--encoding"):
+        read(content)
+    assert read(content, encoding=encoding) == [[text, "1"]] * 20
+
+
+@pytest.mark.parametrize(
+    "text", ["37°C ±1 × 2 µg®", "Größe „groß“", "« été » cœur", "Ménière’s – ½"]
+)
+def test_windows_1252_is_read(read, text):
+    rows = [*numbered(), ["N99", text, "1"]]
+    assert read(joined(rows).encode("cp1252")) == rows
+
+
+@pytest.mark.parametrize("word", ["Übelkeit", "café", "it’s", "боль"])
+@pytest.mark.parametrize("head", [200, 1 << 20])
+@pytest.mark.parametrize("stray_first", [True, False])
+def test_utf8_with_a_stray_byte_is_refused(read, monkeypatch, word, head, stray_first):
+    monkeypatch.setattr(source, "HEAD_BYTES", head)
+    first, last = [b"fever of 37\xb0 today,1\n", f"some {word} now,0\n".encode()][
+        :: stray_first or -1
     ]
-    assert any(restored) and not all(restored)
+    with pytest.raises(SigtermsError, match=f"line {2 if stray_first else 53} has bytes"):
+        read(b"text,label\n" + first + b"plain note,0\n" * 50 + last)

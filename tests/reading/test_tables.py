@@ -1,11 +1,13 @@
 """The typed formats give what a clean CSV would."""
 
+import base64
 import gzip
 import json
 import os
 import subprocess
 import sys
 import threading
+from contextlib import nullcontext
 from datetime import datetime
 from types import SimpleNamespace
 
@@ -16,6 +18,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from sigterms.errors import SigtermsError
+from sigterms.reading import excel
 from sigterms.reading.dates import read_dates
 from sigterms.reading.source import Piece
 from sigterms.reading.tables import Table, open_table
@@ -114,7 +117,7 @@ def test_the_sheet_with_the_expected_columns_is_read(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["About these notes"])
     sheet = book.create_sheet("Data")
-    for row in [["Ward 3"], [], [" Text ", "Label"], ["a", 1], [], ["b", 0], ["Total", 1]]:
+    for row in [["Ward 3"], [], [" Text ", "Label"], ["a", 1], [], ["b", 0], ["Total", None]]:
         sheet.append([None, *row])
     book.save(tmp_path / "a.xlsx")
     table = open_table(tmp_path / "a.xlsx", expect=["text"])
@@ -136,6 +139,74 @@ def test_a_pipe(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_text, args=["text\na\n"], daemon=True).start()
     assert contents(pipe) == {"text": ["a"]}
+
+
+def test_a_far_or_huge_cell_is_refused_before_the_sheet_is_loaded(tmp_path, monkeypatch):
+    path = save(tmp_path / "a.xlsx", {"text": ["a", "b " * 9000]})
+    book = openpyxl.load_workbook(path)
+    book.active["XFD1048576"].number_format = "0"  # A format alone is no cell.
+    book.save(path)
+    assert len(contents(path)["text"]) == 2
+    monkeypatch.setattr(excel, "CalamineWorkbook", None)
+    book.active["Z1048576"] = "x"
+    book.save(tmp_path / "far.xlsx")
+    with pytest.raises(SigtermsError, match="row 1,048,576 and column Z"):
+        open_table(tmp_path / "far.xlsx")
+    monkeypatch.setattr(excel, "MAX_ROW_BYTES", 5000)
+    monkeypatch.setattr(excel, "BATCH_BYTES", 1000)
+    with pytest.raises(SigtermsError, match="a cell that is over the limit"):
+        open_table(path)
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_array(tmp_path, indent):
+    text = json.dumps([{"text": "é", "id": 1.0}, {"text": None, "tags": ["a"]}], indent=indent)
+    (path := tmp_path / "a.json").write_text(text, "utf-8-sig")
+    assert contents(path) == {"text": ["é", ""], "id": ["1", ""], "tags": ["", '["a"]']}
+    for bad, message in (text[:-9], "not valid JSON"), ('["SECRET"]', "item 1 is not a JSON obj"):
+        path.write_text(bad)
+        with pytest.raises(SigtermsError, match=message):
+            open_table(path)
+
+
+@pytest.mark.parametrize(
+    ("cell", "kind"),
+    [
+        ([{"attachment": {"data": "cGhvbmU="}}], "nested JSON"),
+        ('{"note": "fever"}', "nested JSON"),
+        (base64.b64encode(b"Fever and cough, now home.").decode(), "base64"),
+        (base64.encodebytes(b"Fever and cough, now home. " * 40).decode(), "base64"),
+        (gzip.compress(b"Fever and cough"), "encoded bytes"),
+        ("[**2101-3-4**] Fever", None),
+        (r"{\rtf1 Fever}", None),
+        ("Esophagogastroduodenoscopy done", None),
+        ("Esophagogastroduodenoscopy", None),
+    ],
+)
+def test_a_column_that_is_not_text_is_refused_as_the_text(cell, kind):
+    table = open_table(pa.table({"text": [cell] * 3}))
+    assert len(table.read(["text"])["text"]) == 3
+    with pytest.raises(SigtermsError, match=f"is not text.*{kind}") if kind else nullcontext():
+        list(table.batches(["text"], texts=["text"]))
+
+
+def test_a_folder_for_each_class(tmp_path):
+    files = {"ham/1.txt": "café\n", "ham/2": "", "spam/1.txt": "win", "README.md": "About"}
+    for name, text in (files | {"ham/.DS_Store": "x"}).items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(text.encode("utf-16" if "spam" in name else "utf-8"))
+    assert contents(tmp_path) == {
+        "id": ["ham/1.txt", "ham/2", "spam/1.txt"],
+        "text": ["café\n", "", "win"],
+        "label": ["ham", "ham", "spam"],
+    }
+    assert contents(tmp_path / "spam") == {"id": ["1.txt"], "text": ["win"]}
+    for name, cause in ("ham/3.pdf", "3.pdf is not a text file"), ("4.txt", "in no class's"):
+        (tmp_path / name).touch()
+        with pytest.raises(SigtermsError, match=cause):
+            open_table(tmp_path)
+    with pytest.raises(SigtermsError, match="Cannot read"):
+        open_table(tmp_path.parent)
 
 
 @pytest.mark.parametrize("name", ["missing.csv", "."])
