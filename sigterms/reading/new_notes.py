@@ -82,7 +82,8 @@ class NewNotes:
             )
         others = [name for role, name in self.columns.items() if role != "text"]
         count = skipped = 0
-        for cells in self.table.batches([*self._texts, *others, *self._extra.values()], progress):
+        wanted = [*self._texts, *others, *self._extra.values()]
+        for cells in self.table.batches(wanted, progress, self._texts):
             records, texts = count + np.arange(len(cells)), joined_text(cells, self._texts)
             count += len(cells)
             if "id" in self.columns:

@@ -98,7 +98,7 @@ class NoteReader:
             wanted = {role: name for role, name in roles.items() if role != "text"}
             wanted |= {f"column {name}": table.find(name) for name in others}
             share = part_of(progress, bounds[at], bounds[at + 1])
-            for batch in table.batches([*texts, *wanted.values()], share):
+            for batch in table.batches([*texts, *wanted.values()], share, texts):
                 self._check_few_classes(batch[roles["label"]])
                 self._remember({key: batch[name] for key, name in wanted.items()})
                 count += len(batch)
