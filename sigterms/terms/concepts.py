@@ -42,6 +42,8 @@ def concept_columns(training: TrainingSet, concepts: Mapping[str, list[str]]) ->
     """Each concept's column. A member that could never be counted, or is banned, is refused."""
     tokenizer = TokenizerSettings.from_json(training.corpus.info.tokenizer)
     for name, members in concepts.items():
+        if name.lower() in map(str.lower, training.bans):
+            raise SigtermsError(f"--ban names the concept {name!r}. Take it out of one.")
         for member in members:
             subject = f"The concept {name!r} has {member!r}"
             if " " in member and not tokenizer.phrases:

@@ -121,7 +121,8 @@ def _sizes(vocab: Any) -> tuple[int, ...]:
 def _about_concepts(rows: list[dict[str, Any]], saved: str) -> Iterator[str]:
     yield from (missing_notice(row["concept"], row["missing"]) for row in rows if row["missing"])
     if unused := [row["concept"] for row in rows if not row["chosen"]]:
-        yield f"The saved {saved} does without: {', '.join(unused)}. --keep forces a concept in."
+        names = ", ".join(unused)
+        yield f"The saved model, {saved}, did not choose the concepts: {names}. --keep adds one."
 
 
 def _changes(replaced: str | None, model: SavedModel) -> dict[str, list[Any]]:

@@ -7,6 +7,7 @@ import pytest
 from scripts.server import free_port
 from sigterms.terms.scores import SCORES
 from tests.engines import corpora
+from tests.terms import test_families
 
 SPLIT = "--split", "split", "--keep-columns", "sex"
 
@@ -52,6 +53,18 @@ def test_the_tokenisers_options_reach_the_server_and_the_model(run, notes, serve
     assert run("empty", "evaluate", *where) == run("embedded", "evaluate")
     served, embedded = ((tmp_path / f / "model.json").read_text() for f in ("empty", "embedded"))
     assert served == embedded and "followup" in served
+
+
+def test_families_and_concepts_are_the_same_on_the_server(run, server, index, tmp_path):
+    where = "--url", server.url, "--index", index
+    test_families.notes(test_families.HOSPITAL, ["esrd", "crrt"]).to_csv(path := tmp_path / "n.csv")
+    (concepts := tmp_path / "concepts.txt").write_text("kidney: esrd, crr*")
+    run("embedded", "index", path, "--split", "split")
+    run("served", "index", path, "--split", "split", *where, "--shards", 3, "--open-server")
+    for folder in "embedded", "served":
+        run(folder, "evaluate", "--concepts", concepts)
+    served, embedded = ((tmp_path / f / "model.json").read_text() for f in ("served", "embedded"))
+    assert served == embedded and '"prefix": "hosp"' in served and '"concept"' in served
 
 
 def test_one_patients_surname_is_in_no_output(run, notes, server, index, tmp_path):

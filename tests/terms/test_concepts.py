@@ -87,6 +87,7 @@ def test_a_concept_takes_phrases_can_be_kept_and_leaves_its_name_to_no_word():
     [
         ("renal failure", {}, "phrases="),
         ("no_fever", {}, "negation="),
+        ("crrt", {"ban": ["Kidney"]}, "names the concept"),
         ("hemo*", {"ban": ["hemolysis"]}, "rules out"),
         ("renal failure", {"ban": ["fail*"], "phrases": True}, "rules out"),
     ],
