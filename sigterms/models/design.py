@@ -54,9 +54,12 @@ def scatter_matrix(values: sparse.csr_array, factors: np.ndarray) -> np.ndarray:
     return products
 
 
+def _with_data(values: sparse.sparray, data: np.ndarray) -> sparse.sparray:
+    return type(values)((data, values.indices, values.indptr), shape=values.shape)
+
+
 def _squared(values: sparse.sparray) -> sparse.sparray:
-    arrays = np.square(values.data, dtype=np.float64), values.indices, values.indptr
-    return type(values)(arrays, shape=values.shape)
+    return _with_data(values, np.square(values.data, dtype=np.float64))
 
 
 class Chunk(NamedTuple):
@@ -127,11 +130,15 @@ class Design:
 
     def bend(self, factors: np.ndarray, weights: np.ndarray, centre: float) -> np.ndarray:
         """``(factors * (values @ weights - centre)) @ values``."""
-        return self._sum(
-            lambda chunk: (
-                chunk.transposed @ (factors[chunk.rows] * (chunk.values @ weights - centre))
-            )
-        )
+
+        def work(chunk: Chunk) -> np.ndarray:
+            values, transposed = chunk.values, chunk.transposed
+            if values.dtype != np.float64:  # Convert once for both products.
+                values = _with_data(values, values.data.astype(np.float64))
+                transposed = values.T
+            return transposed @ (factors[chunk.rows] * (values @ weights - centre))
+
+        return self._sum(work)
 
     def _sum(self, work: Callable[[Chunk], np.ndarray]) -> np.ndarray:
         parts = self._map(work, self.chunks)

@@ -94,7 +94,7 @@ def _render(template: str, words: Words, figures: dict[str, Figure], **content: 
         "percent": percent,
         "shorten": shorten,
         "number": "{:,}".format,
-        "spell": _spell,
+        "formatted": _formatted,
         "as_html": partial(_as_html, words),
         "drawing": drawing,
         "swatch": swatch,
@@ -121,7 +121,7 @@ def _render(template: str, words: Words, figures: dict[str, Figure], **content: 
     )
 
 
-def _spell(value: float, form: str = ".3f") -> str:
+def _formatted(value: float, form: str = ".3f") -> str:
     """A number in a format of Python's, or as a percentage for ``.0%`` and the like."""
     text = percent(value, int(form[1])) if form.endswith("%") else format(value, form)
     return text.replace("-", "−")
@@ -133,7 +133,7 @@ def _as_html(words: Words, message: str) -> str:
 
 
 def _steps(findings: Findings) -> list[dict[str, Any]]:
-    """The slider's positions, from the lightest workload up, spelt as the page shows them."""
+    """The slider's positions, from the lightest workload up, written as the page shows them."""
     cutoff, steps = findings.model.threshold, []
     for point in records(operating_points(findings.truth, findings.risks, cutoff)):
         threshold = point.pop("threshold")

@@ -190,7 +190,7 @@ def _draw_axis(drawn: Any, axis: Axis) -> None:
     ax.set(**{f"{name}scale": "log" if axis.log else "linear"})
     if axis.ticks is None:
         ax.locator_params(name, nbins=5, steps=[1, 2, 2.5, 5, 10])
-        drawn.set_major_formatter(lambda value, _: axis.spell(value))
+        drawn.set_major_formatter(lambda value, _: axis.format(value))
     else:
         drawn.set_ticks(list(axis.ticks), list(axis.ticks.values()), parse_math=False)
     drawn.set_ticks([], minor=True)

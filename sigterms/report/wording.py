@@ -1,4 +1,4 @@
-"""Words that fit the data, and how figures are spelt."""
+"""Words that fit the data, and how figures are written."""
 
 import re
 from dataclasses import dataclass

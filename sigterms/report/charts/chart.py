@@ -59,7 +59,7 @@ class Axis:
     rows: bool = False
     ticks: dict[float, str] | None = None
 
-    def spell(self, value: float) -> str:
+    def format(self, value: float) -> str:
         return (f"{100 * value:.4g}%" if self.percent else f"{value:.4g}").replace("-", "−")
 
 

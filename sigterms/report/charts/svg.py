@@ -74,7 +74,7 @@ def _ticks(axis: Axis) -> list[tuple[float, str]]:
         steps = np.array([1, 2, 2.5, 5, 10]) * 10 ** np.floor(np.log10(rough))
         step = steps[steps >= rough][0]
         multiples = range(int(np.ceil(axis.low / step)), int(np.floor(axis.high / step)) + 1)
-        ticks = {step * n: axis.spell(step * n) for n in multiples}
+        ticks = {step * n: axis.format(step * n) for n in multiples}
     places = zip(_along(axis, np.array(list(ticks))), ticks.values(), strict=True)
     return [(share, text) for share, text in places if 0 <= share <= 1]
 

@@ -1,6 +1,9 @@
 """Gathering a report's findings. What ``evaluate`` has measured is not measured again."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+
+from threadpoolctl import threadpool_limits
 
 from sigterms.corpus.base import Corpus
 from sigterms.evaluation.evaluating import Evaluation
@@ -9,7 +12,7 @@ from sigterms.models.registry import MODELS, REFERENCE
 from sigterms.models.saved import SavedModel
 from sigterms.report.numbers.findings import Findings, Row
 from sigterms.report.numbers.subgroups import PERIOD
-from sigterms.report.numbers.sweeps import curve_scores, sweep
+from sigterms.report.numbers.sweeps import curve_scores, fit_sizes, sweep
 from sigterms.report.numbers.terms import named_terms, term_cloud
 
 ON_REQUEST = ("points",)
@@ -34,12 +37,17 @@ def gather(
     )
     evaluation = Evaluation(corpus, settings)
     training, has_both = evaluation.candidates.training, evaluation.outcomes.has_both_classes
-    swept = sweep(evaluation) if has_both else []
     # Without the reference model, the earlier entries lack their gaps from it.
-    if earlier and REFERENCE in earlier[0]["models"] and evaluation.candidates.adopt(earlier[1]):
-        result = _completed(earlier[0], evaluation)
-    else:
-        result = evaluation.result()
+    is_reused = (
+        earlier and REFERENCE in earlier[0]["models"] and evaluation.candidates.adopt(earlier[1])
+    )
+    # Measuring keeps one core busy at most, so the sweep is fitted beside it.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as beside:
+        fitting = beside.submit(fit_sizes, evaluation)
+        result = (
+            _completed(earlier[0], evaluation) if earlier and is_reused else evaluation.result()
+        )
+        fitting.result()
     model, terms = evaluation.model, named_terms(training, settings.method, settings.min_doc_count)
     return Findings(
         info=corpus.info,
@@ -50,7 +58,7 @@ def gather(
         risks=model.calibration.risks(evaluation.scores(evaluation.saved)),
         terms=terms,
         cloud=term_cloud(training, terms),
-        sweep=swept,
+        sweep=sweep(evaluation) if has_both else [],
         scores=curve_scores(evaluation) if has_both else {},
         resampling=resampling if resampling and resampling["positive"] == model.positive else None,
     )
