@@ -4,6 +4,7 @@ Each line is a row of docs/benchmarks.md. The default case is ``main``.
 """
 
 import argparse
+import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -102,10 +103,17 @@ def formats(bench: Bench) -> None:
 
 
 def report(bench: Bench) -> None:
-    run_sigterms("index", bench.notes("notes.csv"), *bench.work)
-    page = bench.folder / "report.html"
-    cost = run_sigterms("report", "--out", page, *bench.work)
-    show(f"`report` ({page.stat().st_size / 1e6:.1f} MB)", [cost])
+    """After the three commands, and beside their time. Real corpora need SIGTERMS_DATA."""
+    corpora: dict[str, tuple[object, ...]] = {"main corpus": (bench.notes("notes.csv"),)}
+    if data := os.environ.get("SIGTERMS_DATA"):
+        outcomes = Path(data, "outcomes", "vaers_1990_1995.csv.gz")
+        corpora["ohsumed"] = Path(data, "text", "ohsumed.csv.gz"), "--positive", "C14"
+        corpora["outcomes"] = outcomes, "--label", "hospitalised"
+    for name, source in corpora.items():
+        commands = ("index", *source), ("extract",), ("evaluate",), ("report",)
+        *before, cost = (run_sigterms(*command, *bench.work) for command in commands)
+        times = cost.seconds / sum(each.seconds for each in before)
+        show(f"`report`, {name}: {times:.1f} times the three commands", [cost])
     show("`demo`", [run_sigterms("demo", "--workdir", bench.folder / "demo")])
 
 

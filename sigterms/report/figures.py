@@ -137,7 +137,7 @@ def _in_rows(title: str, charts: list[Chart], rows: list[Row]) -> Figure:
 
 
 def _with_intervals(entry: Row) -> Row:
-    row = {}
+    row: Row = {}
     for figure in (*AREAS, *SHARES):
         low, high = entry["intervals"].get(figure) or (None, None)
         row |= {figure: entry[figure], f"{figure}_low": low, f"{figure}_high": high}

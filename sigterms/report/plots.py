@@ -157,7 +157,7 @@ def draw(chart: Chart, ax: Axes | None) -> Axes:
         _draw_names(ax, chart.names)
     handles = dict(zip(*ax.get_legend_handles_labels()[::-1], strict=True))
     if labels := sorted(handles, key="chance".__eq__):
-        place = "lower right" if chart.names else "best"
+        place: Any = "lower right" if chart.names else "best"
         lines = [handles[label] for label in labels]
         key = ax.legend(lines, labels, frameon=False, fontsize="small", loc=place)
         for text in key.get_texts():
@@ -208,7 +208,12 @@ def _draw_names(ax: Axes, names: Names) -> None:
         at: dict[str, Any] = {"xy": names.points[label.point], "textcoords": "offset points"}
         if label.leader is not None:
             ax.annotate("", **at, xytext=tuple(label.leader), arrowprops=line)
-        looks = {"ha": label.align, "fontsize": size, "color": INK, "parse_math": False}
+        looks: dict[str, Any] = {
+            "ha": label.align,
+            "fontsize": size,
+            "color": INK,
+            "parse_math": False,
+        }
         ax.annotate(label.name, **at | looks, xytext=tuple(label.offset))
 
 

@@ -16,6 +16,7 @@ _PLAIN_READMISSION = re.compile(
     r"(re.?admi(t|ts|tted|ssion|ssions)?|is|was|has|flag|label|within|in|unplanned|days?|d|\d|[\W_])*",
     re.IGNORECASE,
 )
+_QUOTED_OR_NOTE = re.compile(r"""(?P<quoted>"[^"]*"|\B'[^']*')|\bnote(?=s?\b)""")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
@@ -56,10 +57,8 @@ class Words:
         return f"{self.text}s"
 
     def reword(self, message: str) -> str:
-        """A message meant for the terminal, with this page's word for notes."""
-        parts = message.split('"')  # Those at odd places are the user's terms.
-        parts[::2] = (re.sub(r"\bnote(?=s?\b)", self.text, part) for part in parts[::2])
-        return '"'.join(parts)
+        """A message meant for the terminal, with this page's word for notes, outside quotes."""
+        return _QUOTED_OR_NOTE.sub(lambda found: found["quoted"] or self.text, message)
 
 
 def shorten(text: object, length: int = 32) -> str:

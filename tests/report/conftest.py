@@ -69,6 +69,12 @@ class Project:
         self.page = Page(self.workdir / "report.html")
         return self.page
 
+    def validate(self, notes):
+        parts, path = ("--by", "site", "--period", "discharge_date"), self.folder / "page.html"
+        self.validated = self("validate", self.write(notes), *parts, "--report", path)
+        self.page = Page(path)
+        return self.page
+
     def numbers(self, figure):
         with (self.figures / f"{figure}.csv").open(newline="", encoding="utf-8") as file:
             return list(csv.DictReader(file))
@@ -141,6 +147,17 @@ def points(committee, tmp_path_factory):
     covariates = "--covariates", "length_of_stay,age"
     project("evaluate", "--models", "points,logistic", "--save", "points", *covariates)
     project.report()
+    return project
+
+
+@pytest.fixture(scope="session")
+def validated(committee, tmp_path_factory):
+    """The hospital's model on its last year, in which the template changes."""
+    project, notes = Project(tmp_path_factory.mktemp("validated")), committee.notes
+    rows = [n for n, date in enumerate(notes["discharge_date"]) if str(date) >= "2024"]
+    project.notes = {name: [cells[n] for n in rows] for name, cells in notes.items()}
+    project.workdir = committee.workdir
+    project.validate(project.notes)
     return project
 
 

@@ -11,7 +11,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 BOXES = "nodes => nodes.map(node => node.getBoundingClientRect().toJSON())"
 A4 = 688
 """The width of the paper less its margins, in pixels."""
-PAGES = ["hospital", "awkward", "committee", "points"]
+PAGES = ["hospital", "awkward", "committee", "points", "validated"]
 SPILLING = """[...document.querySelectorAll("table, th, td")].filter(node =>
     node.getBoundingClientRect().right > node.parentElement.getBoundingClientRect().right + 1
     || node.scrollWidth > node.clientWidth + 1).map(node => node.textContent.slice(0, 60))"""

@@ -96,6 +96,22 @@ def test_the_recipe_of_a_model_of_counts_and_phrases(project):
     assert_the_page_gives_the_risks(project)
 
 
+def test_the_recipe_of_a_model_of_families_and_concepts(project):
+    project.notes = make_notes(400)
+    forms = "hospitalized", "hospital", "Hospitalization hospital"
+    for n in range(0, 400, 3):
+        project.notes["text"][n] += f" {forms[n % 9 // 3]}"
+    (concepts := project.folder / "concepts.txt").write_text("kidney: dialysis, dial*, esrd\n")
+    project("index", project.write(project.notes))
+    project("evaluate", "--models", "compact", "--concepts", concepts, "--keep", "hosp*,kidney")
+    terms = [row[0] for row in project.report().tables["card-table"]]
+    assert "kidney any of dialysis, dial*, esrd" in terms
+    assert any(term.startswith("hosp* such as hospital, hospitaliz") for term in terms)
+    assert "stands for every word that begins so" in project.page.text
+    assert "--concepts FILE" in project.page.text
+    assert_the_page_gives_the_risks(project)
+
+
 @pytest.mark.parametrize(
     ("indexing", "model", "cause"),
     [

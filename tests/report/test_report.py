@@ -234,7 +234,7 @@ def test_the_listed_options_make_the_same_corpus_and_model(name, request, projec
     if name == "drawn":
         options = "--test-size", "0.35", "--seed", "3", "--negation", "--no-group"
         project("index", project.write(make_notes(300)), *options)
-        project.evaluated = project("evaluate", "--models", "logistic", "--target-recall", "0.5")
+        project.evaluated = project("evaluate", "--no-families", "--target-recall", "0.5")
         project.report()
     listed = re.search(r" index(--.*) evaluate(--.*) Versions", original.page.text)
     project.workdir = project.folder / "again"

@@ -29,6 +29,7 @@ def index_options(info: CorpusInfo) -> list[str]:
 def evaluate_options(result: Row) -> list[str]:
     """A banned term is left out, since it can be a person's name."""
     settings = result["settings"] | {"positive": result["positive"], "ban": None}
+    settings["concepts"] = "FILE" if settings["concepts"] else None
     return _options(settings | result["saved"]["cutoff"])
 
 
