@@ -34,6 +34,7 @@ from accuracy_tasks import (
     Task,
     tasks_of,
 )
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 from threadpoolctl import threadpool_limits
 
@@ -208,18 +209,26 @@ def parts() -> pd.DataFrame:
 
 
 def risks() -> pd.DataFrame:
-    """The saved default model's mean risk on the test notes, beside their prevalence."""
+    """How the saved model's risks match the test notes, with families and without."""
     rows = {}
-    for task in SUITES["twelve"]:
-        evaluation = evaluation_of(task.notes())
-        truth, scores = evaluation.truth, evaluation.scores(evaluation.saved)
-        predicted = evaluation.model.calibration.risks(scores)
-        rows[str(task)] = {
-            "prevalence": truth.mean(),
-            "mean risk": predicted.mean(),
-            "standard error": (truth - predicted).std() / np.sqrt(len(truth)),
-        }
-    return pd.DataFrame(rows).T
+    for task in SUITES["twelve"] + SUITES["outcomes"]:
+        corpus = corpus_of(task.notes())
+        for option, plain in ("default", False), ("--no-families", True):
+            evaluation = Evaluation(corpus, Settings(no_families=plain))
+            truth, scores = evaluation.truth, evaluation.scores(evaluation.saved)
+            calibration = evaluation.model.calibration
+            predicted, log_odds = calibration.risks(scores), calibration.log_odds(scores)
+            slope = LogisticRegression(C=1e9).fit(log_odds[:, None], truth).coef_.item()
+            rows[option, str(task)] = {
+                "prevalence": truth.mean(),
+                "mean risk": predicted.mean(),
+                "gap": abs(predicted.mean() - truth.mean()),
+                "slope's gap from 1": abs(slope - 1),
+                "Brier score": np.mean((predicted - truth) ** 2),
+            }
+    table = pd.DataFrame(rows).T
+    means = table.groupby(level=0).mean().add_prefix("mean, ", axis=0)
+    return pd.concat([table.loc["default"], means])
 
 
 def text_options() -> pd.DataFrame:

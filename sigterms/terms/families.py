@@ -84,8 +84,9 @@ def candidate_families(training: TrainingSet, least_evidence: float) -> list[str
 def best_of_nested(
     training: TrainingSet, words: np.ndarray, names: list[str], min_doc_count: int
 ) -> np.ndarray:
-    """The columns of these words and families, where a family either replaces all that it
-    contains or is dropped. So no model has a family beside a part of it.
+    """The columns of those of these words and families that are left, none within another.
+
+    From the narrowest up, each family either replaces all that it contains or is dropped.
     """
     names = sorted(names, key=lambda name: (-len(name), name))
     families = family_columns(training, names)
@@ -126,16 +127,15 @@ def _is_one_word(training: TrainingSet, prefix: str, notes: dict[str, int]) -> b
     if len(stem) >= ROOT_LETTERS.stop or _related_share(prefix, notes) >= RELATED_SHARE:
         return True
     # Many letters follow "hyper", which is no root. One more letter does not make it one.
-    starts = prefix, prefix[:-1]
-    return len(stem) in ROOT_LETTERS and all(
-        _branches(training, s) <= MOST_BRANCHES for s in starts
-    )
+    branches = (_branches(training, start) for start in (prefix, prefix[:-1]))
+    return len(stem) in ROOT_LETTERS and max(branches) <= MOST_BRANCHES
 
 
 def _related_share(prefix: str, notes: dict[str, int]) -> float:
-    """The share of the notes whose form resembles the commonest ending's beyond the prefix.
+    """The share of the notes in which what follows the prefix is like its commonest ending.
 
-    One ending starts with the other, or both start with the same two letters, or both are short.
+    Two endings are alike if one starts with the other, their first two letters match, or both are
+    short. They may be a letter longer where the prefix is itself a common word, as in "falling".
     """
     endings = {word[len(prefix) :]: count for word, count in notes.items()}
     total = sum(endings.values())

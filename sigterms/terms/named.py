@@ -39,9 +39,8 @@ def kept_columns(
     training: TrainingSet, names: Sequence[str], size: int, concepts: Sequence[int] = ()
 ) -> tuple[int, ...]:
     """The columns of these words, phrases and families, or of the ``concepts`` so named."""
-    named = dict(
-        zip(map(str.lower, training.cache.names(np.array(concepts, int))), concepts, strict=True)
-    )
+    concept_names = training.cache.names(np.array(concepts, int))
+    named = dict(zip(map(str.lower, concept_names), concepts, strict=True))
     columns = {}
     for name in names:
         is_concept = name.lower() in named
