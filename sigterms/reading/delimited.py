@@ -9,13 +9,14 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from sigterms.errors import SigtermsError
 from sigterms.parallel import ordered_map
 from sigterms.reading import escapes, layout
 from sigterms.reading.arrays import is_empty, whole
-from sigterms.reading.quoting import BACKSLASH, LF, Quoting
+from sigterms.reading.quoting import LF, Quoting
 from sigterms.reading.source import MAX_ROW_BYTES, TOO_LONG, Chunk, Piece, Source
 
 DELIMITERS = ",\t;|"
@@ -91,7 +92,10 @@ class Delimited:
         self.header, self.notices = sample.header.names[: self._width], sample.header.notices
         self._first_row = sample.header.rows + 1
         self._skip = start + len("".join(lines[: sample.header_lines]).encode())
-        self._header_is_quoted = sample.header_lines > 0 and '"' in lines[sample.header_lines - 1]
+        heading = lines[sample.header_lines - 1] if sample.header_lines else ""
+        self._header_is_quoted = '"' in heading
+        # Where the header has a space after each delimiter, that space is part of no cell.
+        self._is_spaced = heading.count(f"{self._delimiter} ") >= len(self.header) - 1 > 0
 
     def pieces(self, positions: Sequence[int]) -> Iterator[Piece]:
         records = layout.Records(self._source.path, self.header, self.notices)
@@ -136,7 +140,8 @@ class Delimited:
             if quoted is None and not cut_off:
                 stuck = not end and len(content) > MAX_ROW_BYTES
                 judged = quoting.before(unquoted.last_row_end() if stuck else end)
-                quoted = judged.are_needed(self._width)
+                opening = judged.before(judged.last_row_end(SAMPLE_BYTES))
+                quoted = opening.are_needed(self._width) or judged.are_needed(self._width)
                 if quoted is False:
                     return find_quotes(content, last)
             return end
@@ -162,8 +167,9 @@ class Delimited:
         if len(quoting.data):
             columns, parsed.ragged = self._read(quoting.data, quoted)
             parsed.count = len(columns[0]) + len(parsed.ragged)
-            has_backslash = len(columns[0]) and BACKSLASH in quoting.data
-            if has_backslash and escapes.are_escaped(columns, self._delimiter):
+            if self._is_spaced:
+                columns[1:] = [pc.replace_substring_regex(c, "^ ", "") for c in columns[1:]]
+            if escapes.are_escaped(quoting.data, columns, self._delimiter):
                 self.notices.append(r"read backslashes as escapes, so that \n is a line break")
                 columns = list(map(escapes.unescape, columns))
             parsed.columns = columns

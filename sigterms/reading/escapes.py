@@ -1,5 +1,7 @@
 r"""Backslash escapes, such as ``\n``, with which databases keep each record on one line."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,13 +15,17 @@ _PATH = r"(?:\b[C-H]:|(?:^|\s)\\\\\w+)\\\S*"
 _SPARE = "\ufdd0"  # Unicode keeps this for a program's own use.
 
 
-def are_escaped(columns: list[pa.StringArray], delimiter: str) -> bool:
+def are_escaped(content: np.ndarray, columns: list[pa.StringArray], delimiter: str) -> bool:
     r"""Whether no cell has a real line break, and every backslash begins an escape.
 
     Text has backslashes of its own, as in ``C:\notes``, so paths are no evidence. Outside
     tab-separated text escapes are rare, and a tenth of the rows must have a line break so written.
     """
-    evidence = r"\\[nrt\\]" if delimiter == "\t" else r"\\n"
+    letters = "nrt\\" if delimiter == "\t" else "n"
+    following = content[np.flatnonzero(content[:-1] == ord("\\")) + 1]
+    if not len(columns[0]) or not np.isin(following, list(letters.encode())).any():
+        return False
+    evidence = rf"\\[{re.escape(letters)}]"
     shown = np.zeros(len(columns[0]), bool)
     for column in columns:
         if not _has(column.drop_null(), _ALL_VALID).all():

@@ -16,9 +16,11 @@ from sigterms.reading.source import BATCH_BYTES, MAX_ROW_BYTES, TOO_LONG, Piece,
 from sigterms.reading.spelling import spell
 
 BATCH_ROWS = 1000
-SMALL_SHEET = 1_000_000
+SMALL_SHEET = 2_000_000
 """Cells in a sheet that is cheap to hold, however few of them are filled."""
-_FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>]*+(?<!/)>(?!</)')
+_FILLED = rb'"[^>]*+(?<!/)><[^/]'  # The end of a cell's tag, and the start of its value.
+_LAST_FILLED_ROW = re.compile(rb'(?s).* r="[A-Z]+(\d+)' + _FILLED)
+_BEYOND_Z = re.compile(rb' r="([A-Z]{2,3})\d+' + _FILLED)
 
 
 class Excel:
@@ -80,25 +82,36 @@ def _sheets(source: Source) -> dict[str, list[list[str]]]:
 
 def _check_size(source: Source, archive: zipfile.ZipFile) -> None:
     """Refuse, before it fills the memory, a huge cell or a sheet that a stray cell makes huge."""
-    for member in archive.namelist():
-        if not re.fullmatch(r"xl/(worksheets/[^/]+|sharedStrings)\.xml", member):
+    for member in archive.infolist():
+        is_sheet = re.fullmatch(r"xl/worksheets/[^/]+\.xml", member.filename)
+        if not is_sheet and not (member.file_size > MAX_ROW_BYTES and "Strings" in member.filename):
             continue
-        count, widest, last, rest = 0, b"A", (b"A", b"0"), b""
-        with archive.open(member) as xml:
-            while more := xml.read(BATCH_BYTES):
-                done, bracket, rest = (rest + more).rpartition(b"<")
-                rest = bracket + rest
-                if len(rest) > MAX_ROW_BYTES:
-                    raise SigtermsError(f"{source.path} has a cell that {TOO_LONG}. Shorten it.")
-                if cells := _FILLED_CELL.findall(done):
-                    count, last = count + len(cells), cells[-1]
-                    widest = max({widest, *dict(cells)}, key=_column_number)
-        if _column_number(widest) * int(last[1]) > max(SMALL_SHEET, 50 * count):
+        rows, columns = 0, 0
+        for xml in _whole_tags(source, archive, member):
+            if last := _LAST_FILLED_ROW.match(xml):
+                rows = int(last[1])
+            columns = max(26, columns, *map(_column_number, set(_BEYOND_Z.findall(xml))))
+        # A filled cell takes over 20 bytes, so nearly all of such a sheet is empty.
+        if rows * columns > max(SMALL_SHEET, member.file_size):
             raise SigtermsError(
-                f"{source.path} has a stray cell far from its table: a sheet reaches to row "
-                f"{int(last[1]):,} and column {widest.decode()}. Clear that cell (Ctrl+End goes "
+                f"{source.path} has a stray cell far from its table, which makes a sheet of "
+                f"{rows:,} rows and up to {columns:,} columns. Clear that cell (Ctrl+End goes "
                 "there), or save the table as CSV."
             )
+
+
+def _whole_tags(
+    source: Source, archive: zipfile.ZipFile, member: zipfile.ZipInfo
+) -> Iterator[bytes]:
+    """The XML of a part of the workbook, a few megabytes at a time."""
+    rest = b""
+    with archive.open(member) as xml:
+        while more := xml.read(BATCH_BYTES):
+            done, bracket, rest = (rest + more).rpartition(b"<")
+            rest = bracket + rest
+            if len(rest) > MAX_ROW_BYTES:
+                raise SigtermsError(f"{source.path} has a cell that {TOO_LONG}. Shorten it.")
+            yield done
 
 
 def _column_number(letters: bytes) -> int:

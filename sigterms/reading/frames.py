@@ -22,6 +22,12 @@ class PandasFrame:
         levels = [name for name in frame.index.names if name is not None and name not in frame]
         self._frame = frame.reset_index(levels) if levels else frame
         self.header = list(map(str, self._frame.columns))
+        firsts = next(self._frame.itertuples(index=False, name=None), ())
+        self.nested = [
+            name
+            for name, value in zip(self.header, firsts, strict=False)
+            if isinstance(value, list | dict | np.ndarray)
+        ]
         self.notices: list[str] = []
 
     def pieces(self, positions: Sequence[int]) -> Iterator[Piece]:
@@ -52,6 +58,7 @@ class ArrowStream:
         self._unread: pa.RecordBatchReader | None = self._start()
         self._count: int | None = None
         self.header: list[str] = self._unread.schema.names
+        self.nested = [field.name for field in self._unread.schema if field.type.num_fields]
         self.notices: list[str] = []
 
     def pieces(self, positions: Sequence[int]) -> Iterator[Piece]:

@@ -144,7 +144,7 @@ class NoteReader:
             return []
         texts = text_columns(self.tables[0], self.choice.text)
         facts = [name for name in self._kept_names if not identifiers.named_like_person(name)]
-        used = set(map(name_key, [*self.columns.values(), *texts, *facts]))
+        used = set(map(name_key, [*self.columns.values(), *texts, *facts, *self.tables[0].nested]))
         return [
             name
             for name in self.tables[0].names

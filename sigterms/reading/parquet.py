@@ -17,6 +17,7 @@ class Parquet:
         self.notices: list[str] = []
         with self._open() as file:
             self.header: list[str] = file.schema_arrow.names
+            self.nested = [field.name for field in file.schema_arrow if field.type.num_fields]
 
     def pieces(self, positions: Sequence[int]) -> Iterator[Piece]:
         names = [self.header[at] for at in positions]

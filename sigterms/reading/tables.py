@@ -28,7 +28,8 @@ class Table:
     """Records under a header. ``names`` are the columns that have a name, trimmed.
 
     ``name`` is what messages call the table, and ``unit`` what they call a record. ``size`` weighs
-    it against other tables in a progress bar: a file's bytes, or else 1.
+    it against other tables in a progress bar: a file's bytes, or else 1. ``nested`` are the columns
+    known to hold lists or structures, which are slow to read.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Table:
             for at, name in enumerate(self._header)
             if at > first and _NO_NAME.fullmatch(name) and not first_column(expect, [name])
         ]
+        self.nested: list[str] = getattr(content, "nested", [])
         # From record _starts[i] on, a record's row is its number plus _shifts[i].
         self._starts: list[int] = []
         self._shifts: list[int] = []

@@ -223,7 +223,7 @@ def test_quotes_after_a_backslash_or_a_space(read, text):
     assert read(escaped) == rows
     quoted = [['"' + cell.replace('"', '""') + '"' for cell in row] for row in [ROWS[0], *rows]]
     found = read("\n".join(map(", ".join, quoted)))
-    assert [[cell.strip() for cell in row] for row in found] == rows
+    assert found == rows
 
 
 @pytest.mark.parametrize("delimiter", "\t,")

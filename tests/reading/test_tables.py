@@ -150,7 +150,7 @@ def test_a_far_or_huge_cell_is_refused_before_the_sheet_is_loaded(tmp_path, monk
     monkeypatch.setattr(excel, "CalamineWorkbook", None)
     book.active["Z1048576"] = "x"
     book.save(tmp_path / "far.xlsx")
-    with pytest.raises(SigtermsError, match="row 1,048,576 and column Z"):
+    with pytest.raises(SigtermsError, match=r"stray cell .* 1,048,576 rows"):
         open_table(tmp_path / "far.xlsx")
     monkeypatch.setattr(excel, "MAX_ROW_BYTES", 5000)
     monkeypatch.setattr(excel, "BATCH_BYTES", 1000)
