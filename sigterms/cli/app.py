@@ -13,6 +13,7 @@ import typer
 
 from sigterms import __version__
 from sigterms.cli.cohort import cohort
+from sigterms.cli.context import context
 from sigterms.cli.demo import demo
 from sigterms.cli.evaluate import evaluate
 from sigterms.cli.extract import extract
@@ -31,7 +32,19 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich's help pages double the time to answer.
     pretty_exceptions_enable=False,  # They can show variables, which hold notes and secrets.
 )
-for command in demo, cohort, index, extract, evaluate, report, fit, predict, validate, resample:
+for command in (
+    demo,
+    cohort,
+    index,
+    extract,
+    context,
+    evaluate,
+    report,
+    fit,
+    predict,
+    validate,
+    resample,
+):
     # Given no summary, the list of commands would cut the first line of the docstring short.
     app.command(short_help=str(command.__doc__).splitlines()[0])(command)
 

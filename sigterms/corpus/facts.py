@@ -31,6 +31,8 @@ class Notes:
     blank_group: np.ndarray | None = None
     linked: np.ndarray | None = None
     """``fold_groups``, where they differ from ``clusters``."""
+    digests: np.ndarray | None = None
+    """A 64-bit hash of each text, by which a note is known when its file is read again."""
 
     @property
     def fold_groups(self) -> np.ndarray:

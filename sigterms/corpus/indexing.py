@@ -59,6 +59,7 @@ def read_corpus(
         numbers={name: values[kept] for name, values in columns.kept.numbers.items()},
         blank_group=None if columns.blank_group is None else columns.blank_group[kept],
         linked=chosen.fold_groups[kept] if has_boilerplate else None,
+        digests=digests[rows[kept]],
     )
     # Where the user gave the split, test labels have no say in which class is the rarer.
     voters = notes.labels if chosen.summary["by"] == "chance" else notes.labels[~notes.is_test]

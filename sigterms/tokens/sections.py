@@ -47,6 +47,25 @@ def select_sections(text: str, settings: TokenizerSettings, found: set[str]) -> 
     return "\n\n".join(kept if settings.keep_sections else [*kept, text[position:]])
 
 
+def counted_sections(text: str, settings: TokenizerSettings) -> list[tuple[str, str]]:
+    """The text that the settings leave, cut into sections, each with its name or with none."""
+    if settings.keep_sections:
+        text = INVISIBLE.sub("", text)
+        kept = _named_sections(text, settings.keep_sections)
+        return [(name, text[body:end] + "\n\n") for name, _, body, end in kept]
+    text = select_sections(text, settings, set())
+    names, starts, section, has_fields = [""], [0], None, False
+    for heading in _HEADING.finditer(text):
+        if section:
+            has_fields |= not text[section.end() : heading.start("name")].strip()
+        if not section or not _is_field(heading, section, has_fields):
+            section, has_fields = heading, False
+            names.append(_name(heading["name"]))
+            starts.append(heading.start("name"))
+    ends = [*starts[1:], len(text)]
+    return [(name, text[start:end]) for name, start, end in zip(names, starts, ends, strict=True)]
+
+
 def _named_sections(text: str, named: tuple[str, ...]) -> Iterator[tuple[str, int, int, int]]:
     """Each named section, with where its heading, its body and the next section begin."""
     section, has_fields = None, False

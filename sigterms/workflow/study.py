@@ -3,6 +3,7 @@
 from sigterms.errors import python_spelling
 from sigterms.models.saved import SavedModel
 from sigterms.workflow.calling import as_method
+from sigterms.workflow.context import context
 from sigterms.workflow.evaluate import evaluate
 from sigterms.workflow.extract import extract
 from sigterms.workflow.fit import fit
@@ -49,6 +50,7 @@ class Study:
 
     index = as_method(index)
     extract = as_method(extract)
+    context = as_method(context)
     evaluate = as_method(evaluate)
     report = as_method(report)
     resample = as_method(resample)
