@@ -9,7 +9,7 @@ import pyarrow as pa
 from sigterms.corpus.base import Corpus, CountBlock
 from sigterms.engines.serialising import Arrays, as_bytes, read_arrays
 
-BLOCK_ENTRIES = 1_000_000
+BLOCK_ENTRIES = 250_000
 """Counts in a block. A reader holds a few blocks at a time, so this bounds its memory."""
 BLOCK_NOTES = 10_000
 
