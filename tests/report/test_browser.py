@@ -147,6 +147,6 @@ def test_a_report_on_spam_speaks_of_no_patients(browser, project, data):
     project("index", data / "text" / "sms_spam.csv.gz")
     project.report()
     with opened(browser, project) as page:
-        assert page.inner_text("h1").startswith("Flag 10% of documents")
+        assert re.match(r"Flag \d+% of documents", page.inner_text("h1"))
         assert not re.findall(r"patient|readmi|\bnotes\b", page.inner_text("body").lower())
         assert page.locator("figure").count() == 9

@@ -7,10 +7,11 @@ import sys
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import average_precision_score
 
-from sigterms import SignificantTermsClassifier, SigtermsError, load_model, make_notes
+from sigterms import SignificantTermsClassifier, SigtermsError, Study, load_model, make_notes
 from sigterms.report.figures import figures_of
 from sigterms.report.numbers.findings import Findings
 from sigterms.report.pages import report_page
@@ -199,6 +200,12 @@ def test_destinations_that_would_lose_data_are_refused(project):
         with pytest.raises(SigtermsError, match=cause):
             project("report", *options)
     assert file.read_text().startswith("text,label")
+
+
+def test_a_study_of_a_frame_has_its_page_in_memory():
+    study = Study()
+    study.index(pd.DataFrame(few_notes(8, 40)))
+    assert "a table in memory" in study.report().html
 
 
 def test_it_needs_an_index(cli):
