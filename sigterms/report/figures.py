@@ -15,8 +15,7 @@ from sigterms.report.numbers.curves import (
     decision_curve,
     ranking_curve,
 )
-from sigterms.report.numbers.findings import Findings, Row
-from sigterms.report.numbers.subgroups import PERIOD
+from sigterms.report.numbers.findings import PERIOD, Findings, Row
 from sigterms.report.numbers.sweeps import COUNT_METHODS, CURVE_SIZE
 from sigterms.report.wording import Words, shorten
 from sigterms.writing import records

@@ -22,9 +22,13 @@ from sigterms.report.charts.svg import drawing, swatch
 from sigterms.report.figures import PHONE, Figure, period_figures, risk_figures, words_of
 from sigterms.report.numbers.card import Card, patterns_of, reading_obstacle
 from sigterms.report.numbers.curves import FEWEST_NOTES, can_pool, operating_points
-from sigterms.report.numbers.findings import Findings
-from sigterms.report.numbers.record import evaluate_options, index_options
-from sigterms.report.numbers.subgroups import PERIOD, subgroup_tables
+from sigterms.report.numbers.findings import (
+    PERIOD,
+    Findings,
+    evaluate_options,
+    index_options,
+    subgroup_tables,
+)
 from sigterms.report.wording import VERDICTS, Words, headline, percent, shorten
 from sigterms.writing import records
 

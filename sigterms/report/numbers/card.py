@@ -1,12 +1,11 @@
 """A model as a reader sees it, and whether a reader can work out its risk by hand."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from sigterms.models.saved import SavedModel
+from sigterms.report.numbers.findings import Row
 from sigterms.tokens.settings import TokenizerSettings
-
-Row = dict[str, Any]
 
 
 @dataclass(frozen=True)

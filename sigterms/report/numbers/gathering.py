@@ -10,8 +10,7 @@ from sigterms.evaluation.evaluating import Evaluation
 from sigterms.evaluation.settings import Settings
 from sigterms.models.registry import MODELS, REFERENCE
 from sigterms.models.saved import SavedModel
-from sigterms.report.numbers.findings import Findings, Row
-from sigterms.report.numbers.subgroups import PERIOD
+from sigterms.report.numbers.findings import PERIOD, Findings, Row
 from sigterms.report.numbers.sweeps import curve_scores, fit_sizes, sweep
 from sigterms.report.numbers.terms import named_terms, term_cloud
 
