@@ -16,7 +16,7 @@ ORDER = [
         "engines",
         "models",
     ),
-    *("monitoring", "evaluation", "scoring", "estimators", "resampling", "report"),
+    *("deployment", "monitoring", "evaluation", "scoring", "estimators", "resampling", "report"),
     *("workflow", "cli", "__main__", "__init__"),
 ]
 

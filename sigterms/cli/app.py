@@ -15,6 +15,7 @@ from sigterms import __version__
 from sigterms.cli.cohort import cohort
 from sigterms.cli.context import context
 from sigterms.cli.demo import demo
+from sigterms.cli.deploy import deploy
 from sigterms.cli.evaluate import evaluate
 from sigterms.cli.extract import extract
 from sigterms.cli.fit import fit
@@ -42,6 +43,7 @@ for command in (
     report,
     fit,
     predict,
+    deploy,
     validate,
     resample,
 ):

@@ -9,6 +9,7 @@ STATUSES = ("ok", "empty", "unfamiliar")
 OK, EMPTY, UNFAMILIAR = range(3)
 NO_TEXT = {"null", "na", "n/a", "nan", "none", "nil", "\\n", "nat"}
 """What databases and programs write where there is no note."""
+AROUND_NO_TEXT = "\"'<>()[]#."
 FEWEST_WORDS = 5
 """A shorter note is never unfamiliar."""
 
@@ -24,7 +25,7 @@ def status_codes(
 def is_empty(texts: Strings, lengths: np.ndarray) -> np.ndarray:
     """Which texts of a batch have no words, or nothing but a mark such as ``NULL``."""
     empty, short = lengths == 0, np.flatnonzero((lengths > 0) & (lengths <= 2))
-    marks = (plain_text(text).strip().strip("\"'<>()[]#.").lower() for text in texts.take(short))
+    marks = (plain_text(text).strip().strip(AROUND_NO_TEXT).lower() for text in texts.take(short))
     empty[short] = [mark in NO_TEXT for mark in marks]
     return empty
 

@@ -14,6 +14,8 @@ from sigterms.tokens.batches import joined
 ENTITIES = {name: chr(point) for name, point in name2codepoint.items()} | {"apos": "'"}
 UNCLOSED_TAGS = ("br", "hr", "p", "div", "li", "tr", "td", "html", "body")
 """Tags that show a note to be HTML though they are not closed, as ``<name>`` does not."""
+TAGS_WITH_ATTRIBUTES = ("img", "span", "font", "table")
+"""These do so only with an attribute."""
 RTF_CONTROLS = ("par", "pard", "line", "b0", "i0", "ulnone")
 """Control words that show a note to be RTF though it has lost its header."""
 
@@ -28,7 +30,7 @@ _ATTRIBUTE = rf"""\s+{_NAME}\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+)"""
 _ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,7}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
 _HTML = (
     rf"(?i:</{_NAME}>|<(?:{'|'.join(UNCLOSED_TAGS)})\s*/?>"
-    rf"|<(?:{'|'.join(UNCLOSED_TAGS)}|img|span|font|table)(?:{_ATTRIBUTE})+\s*/?>)"
+    rf"|<(?:{'|'.join(UNCLOSED_TAGS + TAGS_WITH_ATTRIBUTES)})(?:{_ATTRIBUTE})+\s*/?>)"
 )
 _RTF = rf"\\rtf1|\\(?:{'|'.join(RTF_CONTROLS)})(?=[\s}}]|\Z)"
 _ANY_MARKUP = re.compile(f"{_ENTITY}|{_HTML}|{_RTF}".encode())

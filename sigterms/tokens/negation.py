@@ -124,7 +124,7 @@ _RULES: list[tuple[str, str, list[str]]] = [
         [_SUBJECTS, _SUBJECTS_AFTER_VERB, _SUBJECT],
     ),
     (_after_its_concept("[NEGATIVE free]"), "", [_SHORT_SUBJECTS, _SHORT_SUBJECT]),
-    (f"{_NOT} | DENIES | no longer", _VERB_SCOPE, []),
+    (f"{_NOT} | DENIES | no longer | nor", _VERB_SCOPE, []),
     (
         f"""NEGATOR | NEGATIVE WRAP? for | [free absence] WRAP? of
         | {_EXCLUDED} for? | rules out""",

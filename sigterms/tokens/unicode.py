@@ -8,7 +8,7 @@ import numpy as np
 from sigterms.tokens.lexicon import GAP, MARKS, UNKNOWN
 from sigterms.tokens.spans import PADDING
 
-_UNSEEN, _SPACE, _PUNCTUATION, _MARK, _WORD, _PAIRED = range(6)
+_UNSEEN, SPACE, PUNCTUATION, MARK, WORD, PAIRED = range(6)
 _PAIRED_NAMES = ("CJK ", "IDEOGRAPHIC ", "HIRAGANA", "KATAKANA", "THAI CHARACTER")
 _kinds = np.zeros(0x110000, np.uint8)
 
@@ -31,27 +31,27 @@ def normalise(text: str) -> str:
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).lower())
 
 
-def _kind(char: str) -> int:
+def kind_of(char: str) -> int:
     category, name = unicodedata.category(char)[0], unicodedata.name(char, "")
     if category in "LMN" and name.startswith(_PAIRED_NAMES):
-        return _PAIRED
+        return PAIRED
     if category in "LN":
-        return _WORD
+        return WORD
     if category == "M":
-        return _MARK
-    return _SPACE if char.isspace() or char in "-‐" else _PUNCTUATION
+        return MARK
+    return SPACE if char.isspace() or char in "-‐" else PUNCTUATION
 
 
 def _kinds_of(points: np.ndarray) -> np.ndarray:
     kinds = _kinds.take(points)
     if not kinds.all():
         for point in np.unique(points[kinds == _UNSEEN]).tolist():
-            _kinds[point] = _kind(chr(point))
+            _kinds[point] = kind_of(chr(point))
         kinds = _kinds.take(points)
-    marks = np.flatnonzero(kinds == _MARK)
+    marks = np.flatnonzero(kinds == MARK)
     if len(marks):  # A mark continues a word, and is nothing by itself.
         bases = np.maximum.accumulate(np.where(np.diff(marks, prepend=-2) > 1, marks - 1, 0))
-        kinds[marks] = np.where(kinds[bases] == _WORD, _WORD, _SPACE)
+        kinds[marks] = np.where(kinds[bases] == WORD, WORD, SPACE)
     return kinds
 
 
@@ -68,15 +68,15 @@ def split_stretches(stretches: bytes) -> tuple[np.ndarray, ...]:
     kinds = _kinds_of(points)
     before, kind, after = kinds[:-2], kinds[1:-1], kinds[2:]
 
-    opens_word = (kind == _WORD) & (before != _WORD)
-    opens_pair = (kind == _PAIRED) & ((after == _PAIRED) | (before != _PAIRED))
-    firsts = np.flatnonzero(opens_word | opens_pair | (kind == _PUNCTUATION))
+    opens_word = (kind == WORD) & (before != WORD)
+    opens_pair = (kind == PAIRED) & ((after == PAIRED) | (before != PAIRED))
+    firsts = np.flatnonzero(opens_word | opens_pair | (kind == PUNCTUATION))
     kind_of_piece = kind[firsts]
-    lasts = firsts + ((kind_of_piece == _PAIRED) & (after[firsts] == _PAIRED))
-    lasts[kind_of_piece == _WORD] = np.flatnonzero((kind == _WORD) & (after != _WORD))
+    lasts = firsts + ((kind_of_piece == PAIRED) & (after[firsts] == PAIRED))
+    lasts[kind_of_piece == WORD] = np.flatnonzero((kind == WORD) & (after != WORD))
 
     marks = MARK_NUMBERS.take(points[firsts + 1], mode="clip")
-    numbers = np.where(kind_of_piece == _PUNCTUATION, marks, UNKNOWN).astype(np.int32)
+    numbers = np.where(kind_of_piece == PUNCTUATION, marks, UNKNOWN).astype(np.int32)
     starts = places[firsts + 1]
     sources = np.cumsum(points[1:] == ord("\n"))[firsts]
     return data, starts, places[lasts + 2] - starts, numbers, sources

@@ -4,6 +4,7 @@ from sigterms.errors import python_spelling
 from sigterms.models.saved import SavedModel
 from sigterms.workflow.calling import as_method
 from sigterms.workflow.context import context
+from sigterms.workflow.deploy import deploy
 from sigterms.workflow.evaluate import evaluate
 from sigterms.workflow.extract import extract
 from sigterms.workflow.fit import fit
@@ -56,6 +57,7 @@ class Study:
     resample = as_method(resample)
     fit = as_method(fit)
     predict = as_method(predict)
+    deploy = as_method(deploy)
     validate = as_method(validate)
 
     @property

@@ -1,0 +1,54 @@
+"""``sigterms deploy``."""
+
+import json
+from pathlib import Path
+from textwrap import fill
+from typing import Annotated, Any
+
+from typer import Context, Option
+
+from sigterms.cli import options as shared
+from sigterms.cli.output import say, show
+from sigterms.cli.running import run
+
+
+def deploy(
+    context: Context,
+    pipeline: Annotated[str, Option(metavar="NAME", help="The ingest pipeline's name.")],
+    url: shared.Url = None,
+    model: Annotated[
+        Path | None, Option(help="A saved model. [default: model.json in --workdir]")
+    ] = None,
+    text: Annotated[
+        list[str] | None,
+        Option(metavar="FIELD", help="The note; a,b joins fields. [default: as in training]"),
+    ] = None,
+    show_query: Annotated[
+        bool, Option("--show-query", help="Print the request, and send nothing.")
+    ] = False,
+    workdir: shared.Workdir = shared.DEFAULT_WORKDIR,
+    as_json: shared.Json = False,
+) -> None:
+    """Install a model as an ingest pipeline on a server."""
+    from sigterms.workflow.deploy import deploy
+
+    run(context, deploy, _show_request if show_query else _show_installed)
+
+
+def _show_request(content: dict[str, Any]) -> None:
+    request = content["request"]
+    show(f"{request['method']} {request['path']}\n{json.dumps(request['body'], indent=2)}")
+    say(f"Nothing was sent. A strict index needs this mapping: {json.dumps(content['mapping'])}")
+
+
+def _show_installed(content: dict[str, Any]) -> None:
+    from sigterms.workflow.deploy import DeployResult
+
+    name, fields = content["pipeline"], ", ".join(content["text"] + content["covariates"])
+    show(fill(f"{DeployResult(content).headline()} It reads these fields: {fields}.", 88))
+    show("\nAdd this mapping to the index first. A strict index rejects every note without it.")
+    show(f"  PUT /INDEX/_mapping\n  {json.dumps(content['mapping'])}")
+    show("To score each note as it arrives, if the index has no default pipeline yet:")
+    show(f"  PUT /INDEX/_settings\n  {json.dumps({'index.default_pipeline': name})}")
+    show("To score the notes that are already there:")
+    show(f"  POST /INDEX/_update_by_query?pipeline={name}&conflicts=proceed")
