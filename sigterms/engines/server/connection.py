@@ -198,7 +198,7 @@ class Connection:
         elif status == 413:
             problem = (
                 "(or a proxy before it) refuses a request as too large (HTTP 413). Raise the "
-                "proxy's limit on a request's body, or http.max_content_length, to 4 MB."
+                "proxy's limit on a request's body, or http.max_content_length, to 1 MB or more."
             )
         elif status in GATEWAY_FAULTS and not causes:
             problem = f"is behind a proxy that cannot reach it ({kind}). Try later."
