@@ -32,7 +32,7 @@ def are_escaped(content: np.ndarray, columns: list[pa.StringArray], delimiter: s
             return False
         found = pc.match_substring_regex(pc.replace_substring_regex(column, _PATH, ""), evidence)
         shown |= to_numpy(pc.and_kleene(found, found.is_valid()))
-    return shown.any() if delimiter == "\t" else shown.mean() >= 0.1
+    return bool(shown.any() if delimiter == "\t" else shown.mean() >= 0.1)
 
 
 def unescape(column: pa.StringArray) -> pa.StringArray:

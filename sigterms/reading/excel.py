@@ -12,8 +12,8 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from sigterms.errors import SigtermsError
 from sigterms.reading import layout
 from sigterms.reading.arrays import strings
+from sigterms.reading.cells import as_text
 from sigterms.reading.source import BATCH_BYTES, MAX_ROW_BYTES, TOO_LONG, Piece, Source
-from sigterms.reading.spelling import spell
 
 BATCH_ROWS = 1000
 SMALL_SHEET = 2_000_000
@@ -120,7 +120,7 @@ def _column_number(letters: bytes) -> int:
 
 def _cells(sheet: CalamineSheet) -> list[list[str]]:
     values = sheet.to_python(skip_empty_area=False)
-    rows = [[cell if isinstance(cell, str) else spell(cell) for cell in row] for row in values]
+    rows = [[cell if isinstance(cell, str) else as_text(cell) for cell in row] for row in values]
     # A cell merged down a column, such as a patient's id beside their notes, is that of each row.
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1]:

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from sigterms.errors import SigtermsError
+from sigterms.reading.cells import values_as_text
 from sigterms.reading.source import MAX_ROW_BYTES, TOO_LONG, Piece, Source
-from sigterms.reading.spelling import spell_values
 
 BATCH_FILES = 500
 _SYSTEM_FILE = re.compile(r"\..*|__macosx|thumbs\.db|desktop\.ini", re.IGNORECASE)
@@ -46,7 +46,7 @@ class Folder:
         for start in range(0, len(self._files), BATCH_FILES):
             files = self._files[start : start + BATCH_FILES]
             end = start + len(files)
-            columns = [spell_values(map(readers[at], files)) for at in positions]
+            columns = [values_as_text(map(readers[at], files)) for at in positions]
             yield Piece(columns, np.arange(start, end) + 1, end / len(self._files))
 
     def _id(self, file: Path) -> str:

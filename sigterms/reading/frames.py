@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from sigterms.errors import SigtermsError
 from sigterms.reading.arrays import whole
+from sigterms.reading.cells import column_as_text, values_as_text
 from sigterms.reading.source import BATCH_BYTES, Piece
-from sigterms.reading.spelling import spell_column, spell_values
 
 FRAME_ROWS = 2000
 
@@ -34,20 +34,20 @@ class PandasFrame:
         total = len(self._frame)
         for start in range(0, total, FRAME_ROWS):
             end = min(start + FRAME_ROWS, total)
-            columns = [_spell_series(self._frame.iloc[start:end, at]) for at in positions]
+            columns = [_series_as_text(self._frame.iloc[start:end, at]) for at in positions]
             yield Piece(columns, np.arange(start, end), end / total)
 
 
-def _spell_series(series: Any) -> pa.StringArray:
+def _series_as_text(series: Any) -> pa.StringArray:
     if series.dtype == "category":
         codes = pa.array(series.cat.codes, mask=series.isna().to_numpy())
-        return _spell_series(series.cat.categories).take(codes).fill_null("")
+        return _series_as_text(series.cat.categories).take(codes).fill_null("")
     with suppress(pa.ArrowException, TypeError, ValueError, OverflowError):
         values = whole(pa.array(series, pa.large_string() if series.dtype == object else None))
         if not isinstance(values.type, pa.ExtensionType):  # Arrow holds a month as a bare count.
-            return spell_column(values)
+            return column_as_text(values)
     pairs = zip(series, series.isna(), strict=True)
-    return spell_values(None if missing else value for value, missing in pairs)
+    return values_as_text(None if missing else value for value, missing in pairs)
 
 
 class ArrowStream:
@@ -71,7 +71,7 @@ class ArrowStream:
                 for part in _slices(batch.select(positions)):
                     rows = np.arange(row, row + len(part))
                     row += len(part)
-                    yield Piece(list(map(spell_column, part.columns)), rows, 0)
+                    yield Piece(list(map(column_as_text, part.columns)), rows, 0)
         except (pa.ArrowException, OSError) as error:
             raise SigtermsError(
                 f"Reading {self._name} failed after {row:,} rows. Make it again."

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from sigterms.reading.cells import column_as_text
 from sigterms.reading.source import BATCH_BYTES, Piece, Source
-from sigterms.reading.spelling import spell_column
 
 
 class Parquet:
@@ -36,7 +36,7 @@ class Parquet:
                 batch.validate(full=True)  # Arrow reads any bytes as text.
                 rows = np.arange(row, row + len(batch)) + 1
                 row += len(batch)
-                yield Piece([spell_column(batch[name]) for name in names], rows, row / total)
+                yield Piece([column_as_text(batch[name]) for name in names], rows, row / total)
 
     @contextmanager
     def _open(self) -> Iterator[pq.ParquetFile]:

@@ -195,7 +195,7 @@ def _format(source: Source, expect: Sequence[str]) -> Format:
             f"{source.path} is a web page or XML, whatever its name. Save it again as xlsx or CSV."
         )
     if re.match(r'\{|\[\s*[\[{"\]]', opening):
-        from sigterms.reading.json_lines import JsonArray, JsonLines
+        from sigterms.reading.json_records import JsonArray, JsonLines
 
         return JsonLines(source) if opening.startswith("{") else JsonArray(source)
     from sigterms.reading.delimited import Delimited

@@ -14,12 +14,12 @@ import pyarrow as pa
 from sigterms.corpus.splitting import link_clusters
 from sigterms.errors import SigtermsError
 from sigterms.progress import Progress, silent
+from sigterms.reading.cells import as_text
 from sigterms.reading.columns import name_key
 from sigterms.reading.identifiers import may_name_patients, named_like_identifier, number_groups
 from sigterms.reading.labels import MAX_CLASSES, find_class, read_labels
 from sigterms.reading.numerals import MARKS
 from sigterms.reading.roles import ColumnChoice, find_roles
-from sigterms.reading.spelling import spell
 from sigterms.reading.tables import Table, open_table
 from sigterms.resampling.features import MAX_LEVELS, Feature, Parser, encode
 from sigterms.resampling.plan import Cases, Plan
@@ -67,7 +67,7 @@ def compare_samplers(
     """
     choice = TableChoice(
         ColumnChoice(label=str(label), group=group, no_group=no_group),
-        positive=spell(positive) or None,
+        positive=as_text(positive) or None,
         drop=drop,
         nominal=nominal,
         decimal=decimal,

@@ -34,6 +34,6 @@ def as_label(option: Any) -> str | None:
     """A class as a file would spell it, so that ``positive=1`` finds the class ``1``."""
     if option is None or isinstance(option, str):
         return option
-    from sigterms.reading.spelling import spell
+    from sigterms.reading.cells import as_text
 
-    return spell(option)
+    return as_text(option)

@@ -18,10 +18,10 @@ from sigterms.engines.server.searching import KEY, Json, SourceConnection, UserI
 from sigterms.errors import SigtermsError
 from sigterms.parallel import cores, ordered_map
 from sigterms.reading.arrays import strings
+from sigterms.reading.cells import values_as_text
 from sigterms.reading.columns import first_column, name_key
 from sigterms.reading.roles import USUAL_NAMES
 from sigterms.reading.source import Piece
-from sigterms.reading.spelling import spell_values
 from sigterms.reading.tables import Table
 
 FIRST_PAGE = 100
@@ -151,4 +151,4 @@ def _clause(query: str | Json | None) -> Json:
 
 
 def _column(documents: list[Json], name: str) -> pa.StringArray:
-    return spell_values(document.get(name) for document in documents)
+    return values_as_text(document.get(name) for document in documents)

@@ -16,7 +16,7 @@ _EXACT = 2**53  # Whole numbers up to here survive in a float.
 _NO_CAST = re.compile("binary|interval")
 
 
-def spell(value: object) -> str:
+def as_text(value: object) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, np.number | np.bool_ | np.ndarray | set | frozenset):
@@ -43,18 +43,18 @@ def _plain(value: object) -> object:
     return sorted(value, key=str) if isinstance(value, set | frozenset) else str(value)
 
 
-def spell_values(values: Iterable[object]) -> pa.StringArray:
+def values_as_text(values: Iterable[object]) -> pa.StringArray:
     # Python and JSON can hold half of a surrogate pair, which UTF-8 cannot.
-    return strings(spell(value).encode(errors="replace").decode() for value in values)
+    return strings(as_text(value).encode(errors="replace").decode() for value in values)
 
 
-def spell_column(values: pa.Array) -> pa.StringArray:
-    """``spell`` for a whole column."""
+def column_as_text(values: pa.Array) -> pa.StringArray:
+    """``as_text`` for a whole column."""
     kind = values.type
     if pa.types.is_dictionary(kind):
-        text = spell_column(values.dictionary).take(values.indices)
+        text = column_as_text(values.dictionary).take(values.indices)
     elif pa.types.is_floating(kind):
-        text = _spell_floats(values)
+        text = _floats_as_text(values)
     elif pa.types.is_timestamp(kind):
         # Arrow holds these in UTC. Local times need a database of zones, which Windows lacks.
         text = values.cast(pa.timestamp(kind.unit)).cast(pa.string())
@@ -62,13 +62,13 @@ def spell_column(values: pa.Array) -> pa.StringArray:
     elif pa.types.is_large_string(kind):
         text = pa.concat_arrays([values]).cast(pa.string())  # A slice may start beyond 2 GB.
     elif kind.num_fields or isinstance(kind, pa.BaseExtensionType) or _NO_CAST.search(str(kind)):
-        text = spell_values(values.to_pylist())
+        text = values_as_text(values.to_pylist())
     else:
         text = values.cast(pa.string())
     return pc.coalesce(text, strings([""])[0]) if text.null_count else text
 
 
-def _spell_floats(values: pa.Array) -> pa.StringArray:
+def _floats_as_text(values: pa.Array) -> pa.StringArray:
     """A column of ids turns to floats at its first blank, and must not read 1.2e+10."""
     zero = to_arrow(np.zeros(1))[0]
     numbers = to_numpy(pc.coalesce(values.cast(pa.float64()), zero))
