@@ -12,8 +12,8 @@ import pyarrow.json
 
 from sigterms.errors import SigtermsError
 from sigterms.reading.arrays import whole
+from sigterms.reading.cells import column_as_text, values_as_text
 from sigterms.reading.source import MAX_ROW_BYTES, TOO_LONG, Chunk, Piece, Source, last_line_end
-from sigterms.reading.spelling import spell_column, spell_values
 
 SAMPLE_LINES = 1000
 BATCH_RECORDS = 2000
@@ -49,7 +49,7 @@ class JsonLines:
             else:
                 lines = self._lines(chunk, row)
                 records, count = self._records(lines, row), len(lines)
-                columns = [spell_values(r.get(key) for r in records.values()) for key in keys]
+                columns = [values_as_text(r.get(key) for r in records.values()) for key in keys]
                 yield Piece(columns, np.array(list(records), np.int64), chunk.done)
             row += count
 
@@ -65,7 +65,7 @@ class JsonLines:
             )
             table.validate(full=True)
             if table.num_rows == count:
-                return [spell_column(whole(table[key])) for key in keys]
+                return [column_as_text(whole(table[key])) for key in keys]
         return []
 
     def _lines(self, chunk: Chunk, row: int) -> list[bytes]:
@@ -116,5 +116,5 @@ class JsonArray:
         for start in range(0, len(self._records), BATCH_RECORDS):
             records = self._records[start : start + BATCH_RECORDS]
             end = start + len(records)
-            columns = [spell_values(r.get(self.header[at]) for r in records) for at in positions]
+            columns = [values_as_text(r.get(self.header[at]) for r in records) for at in positions]
             yield Piece(columns, np.arange(start, end) + 1, end / len(self._records))
