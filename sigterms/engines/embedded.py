@@ -1,7 +1,7 @@
 """The engine that keeps sparse counts in the work folder.
 
-``corpus.bin`` is a line of JSON that describes the corpus, its records, a line of JSON that says
-where each record starts, where that line starts, and a checksum of all these.
+``corpus.bin`` is a line of JSON that describes the corpus, its bundles, a line of JSON that says
+where each bundle starts, where that line starts, and a checksum of all these.
 """
 
 import json
@@ -24,8 +24,8 @@ from sigterms.engines.serialising import (
     Arrays,
     StoredCorpus,
     as_bytes,
-    block_record,
-    corpus_records,
+    block_bundle,
+    corpus_bundles,
     read_arrays,
 )
 from sigterms.errors import SigtermsError, check_format
@@ -60,7 +60,7 @@ class EmbeddedEngine(Engine):
             check_replacing(place, stored.synthetic, synthetic)
 
     def store(self, corpus: Corpus, progress: Progress = silent) -> None:
-        records = chain(corpus_records(corpus), starmap(block_record, enumerate(corpus.blocks())))
+        bundles = chain(corpus_bundles(corpus), starmap(block_bundle, enumerate(corpus.blocks())))
         checksum, starts, notes = xxhash.xxh3_64(), {}, 0
         with whole_file(self._path) as file:
 
@@ -69,7 +69,7 @@ class EmbeddedEngine(Engine):
                 checksum.update(content)
 
             write(_line({"format": FORMAT, "info": asdict(corpus.info)}))
-            for name, arrays in records:
+            for name, arrays in bundles:
                 starts[name] = file.tell()
                 for content in as_bytes(arrays):
                     write(content)
@@ -90,6 +90,22 @@ class EmbeddedEngine(Engine):
         return significant_by_class(corpus, method, size, min_doc_count)
 
 
+class MemoryEngine(EmbeddedEngine):
+    """The embedded engine of a ``Study`` with no folder."""
+
+    def __init__(self) -> None:
+        """It has no file."""
+
+    def check_writable(self, *, has_patients: bool, synthetic: bool) -> None:
+        """Nothing stored is at stake."""
+
+    def store(self, corpus: Corpus, progress: Progress = silent) -> None:
+        self._corpus = corpus
+
+    def open(self) -> Corpus:
+        return self._corpus
+
+
 class _CorpusFile:
     """Stays open, to outlast being replaced. It is not mapped: pages once read would pile up."""
 
@@ -106,9 +122,9 @@ class _CorpusFile:
         if not _matches_checksum(self._file):
             raise damaged
         self.info = CorpusInfo(**header["info"])
-        self._old: format1.FileRecords | None = None
+        self._old: format1.FileBundles | None = None
         if header["format"] == 1:
-            self._old = format1.FileRecords(self._file, header, len(line))
+            self._old = format1.FileBundles(self._file, header, len(line))
             self.blocks = header["blocks"]
         else:
             self._file.seek(-POSITION_BYTES - CHECKSUM_BYTES, os.SEEK_END)
@@ -116,11 +132,11 @@ class _CorpusFile:
             self._starts = json.loads(self._file.readline())
             self.blocks = sum(name.startswith("counts-") for name in self._starts)
 
-    def read(self, record: str) -> Arrays:
+    def read(self, bundle: str) -> Arrays:
         with self._lock:
             if self._old:
-                return self._old.read(record)
-            self._file.seek(self._starts[record])
+                return self._old.read(bundle)
+            self._file.seek(self._starts[bundle])
             return read_arrays(self._file)
 
 

@@ -1,4 +1,4 @@
-"""Corpora of format 1, in which each engine had a layout of its own, as today's records."""
+"""Corpora of format 1, in which each engine had a layout of its own, as today's bundles."""
 
 from itertools import accumulate
 from typing import IO, Any
@@ -11,7 +11,7 @@ from sigterms.engines.serialising import Arrays, read_array
 ALIGNMENT = 64
 
 
-class FileRecords:
+class FileBundles:
     """A ``corpus.bin`` whose arrays follow its first line, each padded to ``ALIGNMENT`` bytes."""
 
     def __init__(self, file: IO[bytes], header: dict[str, Any], header_bytes: int) -> None:
@@ -27,13 +27,13 @@ class FileRecords:
         lengths = (self._places[f"block{number}.indptr"][2] - 1 for number in blocks)
         self._first_rows = [0, *accumulate(lengths)]
 
-    def read(self, record: str) -> Arrays:
-        if record == "facts":
+    def read(self, bundle: str) -> Arrays:
+        if bundle == "facts":
             names = [name for name in self._places if not name.startswith(("block", "class_"))]
             return {_fact_name(name): self._array(name) for name in names}
-        if record == "class-counts":
+        if bundle == "class-counts":
             return self._matrix("class_counts")
-        number = int(record.removeprefix("counts-"))
+        number = int(bundle.removeprefix("counts-"))
         rows = np.arange(self._first_rows[number], self._first_rows[number + 1])
         return self._matrix(f"block{number}") | {"rows": rows}
 
@@ -53,7 +53,7 @@ def _fact_name(name: str) -> str:
 
 
 def from_server(arrays: Arrays, info: CorpusInfo) -> Arrays:
-    """A server's record, which differs only in its names, and in keeping counts narrow."""
+    """A server's bundle, which differs only in its names, and in keeping counts narrow."""
     names = {
         "units": "clusters",
         "ids": "ids.data",

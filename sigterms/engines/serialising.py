@@ -1,6 +1,6 @@
-"""A corpus as named records of arrays, and a record as bytes. Both engines store just these.
+"""A corpus as named bundles of arrays, and a bundle as bytes. Both engines store just these.
 
-The records are ``facts``, ``class-counts`` and, for each block of notes, ``counts-N``. Every field
+The bundles are ``facts``, ``class-counts`` and, for each block of notes, ``counts-N``. Every field
 of ``Notes`` is stored, so a new array for each note needs nothing here.
 """
 
@@ -21,17 +21,17 @@ from sigterms.strings import Strings
 FORMAT = 2
 
 Arrays = dict[str, np.ndarray]
-Record = tuple[str, Arrays]
+Bundle = tuple[str, Arrays]
 
 
-def corpus_records(corpus: Corpus) -> Iterator[Record]:
+def corpus_bundles(corpus: Corpus) -> Iterator[Bundle]:
     """All but the blocks."""
     notes = {field.name: getattr(corpus.notes, field.name) for field in fields(Notes)}
     yield "facts", _flatten(notes | {"vocabulary": corpus.vocabulary})
     yield "class-counts", _matrix_arrays(corpus.class_counts)
 
 
-def block_record(number: int, block: CountBlock) -> Record:
+def block_bundle(number: int, block: CountBlock) -> Bundle:
     rows, counts = block
     return f"counts-{number}", _matrix_arrays(counts) | {"rows": rows}
 

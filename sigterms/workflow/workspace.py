@@ -59,7 +59,7 @@ class Workspace:
 
     def engine_for_writing(self, **server_options: Any) -> "Engine":
         from sigterms.engines.choice import engine_for_writing
-        from sigterms.engines.memory import MemoryEngine
+        from sigterms.engines.embedded import MemoryEngine
 
         if not self.folder.on_disk:
             return MemoryEngine()

@@ -59,7 +59,9 @@ def test_shards_and_arrival_order_change_nothing(run, server, index, tmp_path, m
         terms = run(folder, "extract")
         run(folder, "evaluate", "--models", "logistic")
         run(folder, "predict", notes, "--out", tmp_path / "risks.csv", as_json=False)
-        found.append((drawn, given, terms, (tmp_path / "risks.csv").read_text()))
+        risks = (tmp_path / "risks.csv").read_text()
+        later = run(folder, "validate", notes), run(folder, "context", "pain", notes)
+        found.append((drawn, given, terms, risks, later))
     assert found[0][0]["documents"] == 400 and found[0][0]["groups"] == 186
     assert found[1] == found[0] and found[2] == found[0]
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from sigterms.corpus.base import Corpus, CountBlock
-from sigterms.engines.serialising import Record, block_record, corpus_records
+from sigterms.engines.serialising import Bundle, block_bundle, corpus_bundles
 from sigterms.engines.server.layout import LONGEST_KEYWORD, keyword
 from sigterms.engines.server.packing import pack
 from sigterms.reading.arrays import to_arrow, to_numpy
@@ -37,13 +37,13 @@ class Documents:
 
     def of_corpus(self) -> Iterator[bytes]:
         """What is known of the corpus as a whole."""
-        for record in corpus_records(self._corpus):
-            yield from _pieces(record)
+        for bundle in corpus_bundles(self._corpus):
+            yield from _pieces(bundle)
 
     def of_block(self, number: int, block: CountBlock) -> Iterator[bytes]:
         """A block's counts, and its notes. Only training notes' terms can be searched."""
         rows, counts = block
-        yield from _pieces(block_record(number, block))
+        yield from _pieces(block_bundle(number, block))
         notes, lists = self._corpus.notes, self._term_lists(counts)
         for row, name, terms in zip(rows.tolist(), notes.ids.take(rows), lists, strict=True):
             facts = _to_json(name).encode(), self._labels[notes.labels[row]]
@@ -70,8 +70,8 @@ def _quoted(word: str, number: int) -> str:
     return _to_json(keyword(word, number))
 
 
-def _pieces(record: Record) -> Iterator[bytes]:
-    name, packed = record[0], memoryview(pack(record[1]))
+def _pieces(bundle: Bundle) -> Iterator[bytes]:
+    name, packed = bundle[0], memoryview(pack(bundle[1]))
     starts = range(0, len(packed), PIECE_BYTES)
     for number, start in enumerate(starts):
         action = b'{"index":{"_id":"%b.%d"}}\n' % (name.encode(), number)

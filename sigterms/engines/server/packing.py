@@ -1,4 +1,4 @@
-"""Records as compressed bytes, in blocks small enough for a request."""
+"""Bundles as compressed bytes, in blocks small enough for a request."""
 
 import io
 from collections.abc import Iterator

@@ -55,14 +55,14 @@ class IndexTable(Table):
             address.strip().rstrip("/").rpartition("/")[0],
             prefixes=(SOURCE, ENGINE) if may_share else (SOURCE,),
         )
-        self._documents = _Documents(UserIndex(connection, index), _clause(query), id)
-        super().__init__(name, self._documents)
+        self._format = _IndexFormat(UserIndex(connection, index), _clause(query), id)
+        super().__init__(name, self._format)
 
     def where(self, record: int) -> str:
-        return f"{self.name}, document {self._documents.keys['_id'][record].as_py()!r}"
+        return f"{self.name}, document {self._format.keys['_id'][record].as_py()!r}"
 
 
-class _Documents:
+class _IndexFormat:
     """The documents that a query finds, with a column for each field."""
 
     def __init__(self, index: UserIndex, query: Json, id: str | None) -> None:
