@@ -40,7 +40,8 @@ def build_cohort(
     since = _date(settings.since, "--since", settings)
     data_end = _date(settings.data_end, "--data-end", settings)
     export = Export(folder, settings)
-    if out.exists() and any(t.path.exists() and out.samefile(t.path) for t in export.tables):
+    paths = [each.table.path for each in export.tables]
+    if out.exists() and any(path.exists() and out.samefile(path) for path in paths):
         raise SigtermsError(f"--out {out} is one of the tables to be read. Give another name.")
     note_table = NoteTable(export)
     stays = read_stays(export)
@@ -103,8 +104,10 @@ def build_cohort(
             "the export begins less than 365 days before them. If the model uses that column, "
             "export a year more of stays."
         )
-    skipped = [notice for table in export.tables for notice in table.notices]
-    return summary, skipped + export.notices + export.meanings.unused() + advice
+    of_tables = [notice for t in export.tables for notice in t.table.notices + t.notices]
+    return summary, list(
+        dict.fromkeys(of_tables)
+    ) + export.notices + export.meanings.unused() + advice
 
 
 class Choice:
@@ -160,18 +163,14 @@ def _period_rules(
 
 
 def _time_rules(spells: Spells, notes: Notes, as_of: float) -> Rules:
-    undated = after_next = late = np.zeros(len(notes.stays), bool)
-    if notes.existed is not None:
-        undated = np.isnat(notes.existed)
-        # A date alone on the day of the next admission may be after it, unless it is also the
-        # day of discharge, which is when such notes are due.
-        since_discharge = notes.existed >= day_of(spells.stays.discharged[notes.stays]) + DAY
-        latest = np.where(since_discharge, latest_meant(notes.existed), notes.existed)
-        after_next = latest >= spells.next_admission[notes.stays]
-        late = ~spells.is_by(as_of, notes.existed, notes.stays)
+    # A date alone on the day of the next admission may be after it, unless it is also the day of
+    # discharge, which is when such notes are due.
+    since_discharge = notes.existed >= day_of(spells.stays.discharged[notes.stays]) + DAY
+    latest = np.where(since_discharge, latest_meant(notes.existed), notes.existed)
+    late = ~np.isnat(notes.existed) & ~spells.is_by(as_of, notes.existed, notes.stays)
     return {
-        "with no date": undated,
-        "dated after the next admission began": after_next,
+        "with no date": notes.undated,
+        "dated after the next admission began": latest >= spells.next_admission[notes.stays],
         "dated after the time of prediction": late,
     }
 

@@ -1,7 +1,7 @@
 """A table's columns, read as ids and times."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,28 +9,33 @@ import pyarrow.compute as pc
 
 from sigterms.errors import SigtermsError
 from sigterms.reading import identifiers
-from sigterms.reading.arrays import distinct, to_arrow, to_numpy
+from sigterms.reading.arrays import distinct, strings, to_arrow, to_numpy
 from sigterms.reading.dates import order_shown, read_dates
 
 SECOND = np.timedelta64(1, "s")
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
+_REFERENCE = r"^\s*(Patient/|Encounter/|urn:uuid:)"  # FHIR refers to 7 as Patient/7.
 
 
 @dataclass(frozen=True)
 class Fields:
-    """Some columns of a table, whole. ``where`` names a record's row."""
+    """Some columns of a table, whole. ``where`` names a record's row.
+
+    ``clocks`` gives, for a column of dates, the column that holds their time of day.
+    """
 
     values: dict[str, pa.Array]
     where: Callable[[int], str]
     date_order: str | None
+    clocks: dict[str, str]
 
     def __len__(self) -> int:
         return len(next(iter(self.values.values())))
 
     def take(self, records: np.ndarray) -> "Fields":
         values = {name: column.take(to_arrow(records)) for name, column in self.values.items()}
-        return Fields(values, lambda record: self.where(int(records[record])), self.date_order)
+        return replace(self, values=values, where=lambda record: self.where(int(records[record])))
 
     def dates(self, names: Sequence[str]) -> list[np.ndarray]:
         """One column that shows whether the day comes first settles it for those that do not."""
@@ -38,8 +43,17 @@ class Fields:
         shared = next(filter(None, shown), None) if len(set(shown) - {None}) == 1 else None
         return [
             read_dates(self.values[name], name, self.date_order if own else shared, self.where)
+            + self._time_of_day(name)
             for name, own in zip(names, shown, strict=True)
         ]
+
+    def _time_of_day(self, name: str) -> np.ndarray:
+        if name not in self.clocks:
+            return np.zeros(len(self), "timedelta64[s]")
+        clocks = pc.utf8_trim_whitespace(self.values[self.clocks[name]])
+        clocks = pc.if_else(to_arrow(identifiers.is_missing(clocks)), strings(["0:00"])[0], clocks)
+        on_day_zero = pc.utf8_replace_slice(clocks, 0, 0, "1970-01-01 ")
+        return read_dates(on_day_zero, self.clocks[name], None, self.where).view("timedelta64[s]")
 
     def refuse(self, faulty: np.ndarray, name: str, fault: str) -> None:
         if faulty.any():
@@ -74,8 +88,8 @@ class Ids:
         return numbers
 
     def _keys(self, ids: pa.Array) -> pa.Array:
-        if pc.any(pc.match_substring(ids, "/")).as_py():  # FHIR refers to 7 as Patient/7.
-            ids = pc.replace_substring_regex(ids, "^(Patient|Encounter)/", "")
+        if pc.any(pc.match_substring_regex(ids, _REFERENCE)).as_py():
+            ids = pc.replace_substring_regex(ids, _REFERENCE, "")
         keys = identifiers.id_keys(ids)
         return pc.utf8_lower(keys) if self._case == "same" else keys
 

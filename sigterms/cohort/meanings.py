@@ -8,6 +8,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -30,7 +31,7 @@ _NO_ANSWER = (
     "^blank$|^none$|unknown|not (known|available|recorded|specified|stated|applicable)|unspecified|"
     "missing|unavailable|no information"
 )
-_DEATH = (
+DEATH = (
     "died?|dead|death|deceased|expired?|exp|passed away|"
     "morgue|mortuary|funeral|rip|doa|still ?b\\w+"
 )
@@ -53,15 +54,17 @@ _GONE_HOME = (
     "community|shelter|homeless|hostel|jail|prison|penal|court|police|law enforcement|custody|"
     "correctional|still (a |an |in )?(in)?patient|outpatient|^discharged?( from( the)? hospital)?$"
 )
-_VOID = (
+VOID = (
     "deleted?|error|erroneous|inerror|retracted|void(ed)?|cancell?ed|withdrawn|removed|revoked|"
-    "rescinded|invalid(ated)?|superseded|replaced|obsolete|struck|wrong (patient|chart)|misfiled"
+    "rescinded|invalid(ated)?|superseded|replaced|obsolete|struck|wrong (patient|chart)|misfiled|"
+    "uncharted"
 )
+NAMED_LIKE_VOID = "error|delet|void|retract|cancel"
 
 DISPOSITION: Vocabulary = [
     ("other", f"{_NOT}transfer\\w*"),
-    ("alive", f"{_NOT}({_DEATH})|({_DEATH}) (no|n|false|0)|^(no|false)$"),
-    ("died", f"{_DEATH}|^(yes|true)$"),
+    ("alive", f"{_NOT}({DEATH})|({DEATH}) (no|n|false|0)|^(no|false)$"),
+    ("died", f"{DEATH}|{_NOT}(alive|living|surviv\\w+)|^(yes|true)$"),
     ("other", f"{_CARE_HOME}|home"),
     ("transfer", _BETWEEN_HOSPITALS),
     ("other", _AFTER_CARE),
@@ -78,19 +81,20 @@ ARRIVAL: Vocabulary = [
     ("other", ""),
 ]
 """Whether a type or source of admission says that the patient came from another hospital."""
-_PLANNED = (
-    "elective|planned|scheduled|booked|waiting list|surgical same day admission|pre ?arranged"
-)
+PLANNED = "elective|planned|scheduled|booked|waiting list|surgical same day admission|pre ?arranged"
 URGENCY: Vocabulary = [
     ("newborn", "^(newborn|new born|birth)$"),
-    ("other", f"{_NOT}({_PLANNED})"),
-    ("planned", f"{_PLANNED}|preplanned|elect?|day (case|surgery)"),
+    ("other", f"{_NOT}({PLANNED})"),
+    ("planned", f"{_NOT}emergen\\w+"),
+    (UNCLEAR, f"{_NOT}(urgent|acute)"),
+    ("planned", f"{PLANNED}|preplanned|elect?|day (case|surgery)"),
     ("other", "emer\\w*|urgent|acute|trauma|er|ed|a e|accident|direct|observation|walk in|other"),
     ("other", f"{_TRANSFER}|maternity|obstetric|labou?r|delivery|birth|newborn|{_NO_ANSWER}"),
     ("other", "(in|out) ?patient"),
 ]
+_BOOKING = r"pre ?(admi\w+|reg\w*|inpatient)"
 CLASS: Vocabulary = [
-    ("other", f"{_NOT}(admitted|inpatient)|pre ?(admi\\w+|reg\\w*)|prenc|day (case|surgery)"),
+    ("other", f"{_NOT}(admitted|inpatient)|{_BOOKING}|prenc|day (case|surgery)"),
     ("inpatient", "in ?patient|inpt|ip|imp|observation|obs|obsenc|^(acute|nonac|newborn)$"),
     ("other", "out ?patient|outpt|op|amb|ambulatory|clinic|office|regular (day|night)"),
     ("inpatient", "admission|admit(ted)?|hospitali[sz](ed|ation)|overnight"),
@@ -100,8 +104,8 @@ CLASS: Vocabulary = [
     ("other", "day (patient|care|hospital)|daycase|snf|nursing|hospice|primary care|pharmacy"),
 ]
 STATUS: Vocabulary = [
-    ("other", f"{_NOT}(in )?({_VOID})"),
-    ("void", f"{_VOID}|not valid"),
+    ("other", f"{_NOT}(in )?({VOID})"),
+    ("void", f"{VOID}|not valid"),
     (
         "other",
         "(un|co|e)?sign\\w*|final\\w*|(in)?complete\\w*|(un)?auth\\w*|(un)?verified|attested",
@@ -110,6 +114,12 @@ STATUS: Vocabulary = [
     ("other", "current|active|valid|ok|available|filed|published|released|reviewed|closed|locked"),
     ("other", f"draft|prelim\\w*|pend\\w+|shared|transcribed|dictated|in progress|{_NO_ANSWER}"),
 ]
+STAY_STATUS: Vocabulary = [
+    ("void", f"^(planned|scheduled|booked|{_BOOKING}|pending admission|no show|did not attend)$"),
+    *STATUS,
+    ("other", "finished|discharged?|admitted|admission|arrived|triaged|on ?leave|open"),
+]
+"""A stay that was only booked is void too, since it did not take place."""
 
 
 def flag(meaning: str) -> Vocabulary:
@@ -117,6 +127,7 @@ def flag(meaning: str) -> Vocabulary:
     return [(meaning, "^(1|y|yes|t|true)$"), ("other", "^(0|n|no|f|false|blank)$")]
 
 
+@lru_cache(maxsize=4096)
 def wording(value: str) -> str:
     """A value in plain lower-case words. A number loses its padding, as a code does in a sheet."""
     key = re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", level_key(value))
@@ -160,8 +171,8 @@ class Categories:
         """The values of some records, for a message. A long one might be a note."""
         values = {wording(self.values[p]): self.values[p] for p in np.unique(self.places[records])}
         return [
-            word if word == BLANK else value.strip() if len(value) <= 120 else "(long text)"
-            for word, value in sorted(values.items())[:MOST_LISTED]
+            (value.strip(". ") or BLANK) if len(value) <= 120 else "(long text)"
+            for _, value in sorted(values.items())[:MOST_LISTED]
         ]
 
     def refuse(self, records: np.ndarray, question: str, choices: str) -> None:

@@ -27,14 +27,14 @@ from sigterms.tokens.markup import without_markup
 
 _DISCHARGE = "(e ?)?discharge|dischg?|d ?c"
 _SUMMARY = (
-    "ds|ad|18842 5|addend(um|a)( note| report)?|discharge|"
+    "ds|ad|18842 5|addend(um|a)( note| report)?|(e ?)?discharge|"
     rf"(.* )?({_DISCHARGE}) ?(summ?(ary|aries)?|note|letter|report|addendum)\b.*|"
     ".*summary (of|at|on) discharge"
 )
-_ADDENDUM = "ad|.*addend(um|a).*"
+_ADDENDUM = "ad|.*(addend(um|a)|amendment).*"
+_HEADED_ADDENDUM = r"^\W*((discharge|summary|note)\W+)*addendum"
 _NO_TEXT = r"[\s\pZ]*(\.|null|\\n)?[\s\pZ]*"
-_CLOCK_ALONE = r"\s*(\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?|\.)?\s*"
-_PARTS = "part segment chunk seq sequence seq_num seq_no sequence_number"
+_PARTS = "part segment chunk seq sequence seq_num seq_no sequence_number piece part_no part_number"
 MOST_TYPES = 50
 
 
@@ -43,12 +43,14 @@ class Notes:
     """One entry for each note of a wanted type, by stay, and within a stay in reading order.
 
     ``stays`` holds the place of each note's stay, or -1. ``existed`` is the latest of its dates,
-    and is None if the table has none. ``faults`` are reasons to leave notes out, in order.
+    or NaT, and ``undated`` marks those that need one and have none. ``faults`` are other reasons
+    to leave notes out, in order.
     """
 
     texts: Spooled
     stays: np.ndarray
-    existed: np.ndarray | None
+    existed: np.ndarray
+    undated: np.ndarray
     faults: dict[str, np.ndarray]
     types: dict[str, dict[str, int]]
     of_other_types: int
@@ -59,20 +61,22 @@ class NoteTable:
 
     def __init__(self, export: Export) -> None:
         self._export = export
-        self._table = table = export.notes
+        table = export.notes
+        self._table = table.table
         named_types = export.settings.note_types
         every_type = [kind.lower() for kind in named_types] == ["all"]
         self._wanted = ".*" if every_type else any_of(named_types) or _SUMMARY
         by_type = export.is_mimic3 or (bool(named_types) and not every_type)
-        self._type = _first(export.columns(table, "note-type", by_type))
-        self._stay, self._text = export.link(table, "id"), export.column(table, "text")
+        self._type = _first(table.columns("note-type", by_type))
+        self._stay, self._text = export.link(table, "id"), table.column("text")
         stays_patient = first_column(table.names, [export.key("group")])
-        self._patient = stays_patient or _first(export.present(table, "group"))
+        self._patient = stays_patient or _first(table.present("group"))
         self._shares_patient_column = bool(stays_patient)
-        self._dates = export.columns(table, "note-date")
-        self._statuses = export.columns(table, "note-status")
-        self._id = _first(export.columns(table, "note-id"))
-        self._line = _first(export.columns(table, "note-line"))
+        self._dates = table.columns("note-date")
+        self._clocks = table.clocks(self._dates)
+        self._statuses = table.columns("note-status")
+        self._id = _first(table.columns("note-id"))
+        self._line = _first(table.columns("note-line"))
         if self._id and not self._line and not export.is_mimic:
             self._line = first_column(table.names, _PARTS.split())
         self._description, self._sequence, self._row = (
@@ -89,9 +93,8 @@ class NoteTable:
         if not len(fields):
             raise self._nothing_wanted(dropped)
         places = stays.ids.find(fields, self._stay)
-        self._export.check_linked(self._table, self._stay, places)
-        dated = [n for n in self._dates if not matches(fields.values[n], _CLOCK_ALONE).all()]
-        dates = [times for times in fields.dates(dated) if not np.isnat(times).all()]
+        self._export.check_linked(self._export.notes, self._stay, places)
+        dates = [times for times in fields.dates(self._dates) if not np.isnat(times).all()]
         existed = self._existed(fields, dates)
         void, elsewhere = self._void(fields), self._of_another_patient(fields, stays, places)
 
@@ -122,12 +125,16 @@ class NoteTable:
             "of no known stay": places < 0,
             "of another patient than the stay's": elsewhere,
         }
-        order = self._reading_order(fields, places, dates[0][firsts] if dates else existed)
+        addenda = self._addenda(fields)
+        # With no dates at all, a summary is taken to be in time. An addendum may be weeks late.
+        undated = np.isnat(existed) if dates else addenda | _headed_as_addenda(texts)
+        order = self._reading_order(fields, places, addenda, dates[0][firsts] if dates else existed)
         order = order[wanted[order]]
         return Notes(
             texts=texts.take(order),
             stays=places[order],
-            existed=existed[order] if dates else None,
+            existed=existed[order],
+            undated=undated[order],
             faults={reason: mask[order] for reason, mask in faults.items()},
             types={"kept": _commonest(kept), "dropped": _commonest(dropped)},
             of_other_types=dropped.total(),
@@ -138,7 +145,13 @@ class NoteTable:
     ) -> tuple[Fields, Spooled, Counter[str]]:
         """The fields and texts of the rows that may be wanted, and the other notes by type."""
         names = [self._stay, self._patient, self._type, self._id, self._line, *self._dates]
-        names += [*self._statuses, self._description, self._sequence, self._row]
+        names += [
+            *self._clocks.values(),
+            *self._statuses,
+            self._description,
+            self._sequence,
+            self._row,
+        ]
         parts: dict[str, list[pa.Array]] = {name: [] for name in names if name}
         records, lengths, total = [], [], 0
         dropped: dict[str, Counter[str]] = {"0": Counter(), "1": Counter()}
@@ -167,12 +180,11 @@ class NoteTable:
         values = {name: whole(pa.chunked_array(part)) for name, part in parts.items()}
         rows = np.concatenate(records)
         date_order = self._export.settings.date_order
-        fields = Fields(values, lambda row: self._table.where(int(rows[row])), date_order)
-        return (
-            fields,
-            Spooled.written(spool, 0, np.concatenate(lengths)),
-            dropped["0"] | dropped["1"],
+        fields = Fields(
+            values, lambda row: self._table.where(int(rows[row])), date_order, self._clocks
         )
+        texts = Spooled.written(spool, 0, np.concatenate(lengths))
+        return fields, texts, dropped["0"] | dropped["1"]
 
     def _is_wanted(self, types: pa.Array) -> np.ndarray:
         return fits(types, self._wanted)
@@ -182,15 +194,15 @@ class NoteTable:
         return SigtermsError(
             f"No {self._type!r} in {self._table.name} is {sought}. It holds: "
             f"{', '.join(_commonest(dropped))}. Name the types to keep with --note-types, or give "
-            "--note-types all."
+            "--note-types all. If another column has the types, name it with --note-type."
         )
 
     def _existed(self, fields: Fields, dates: list[np.ndarray]) -> np.ndarray:
         existed = np.fmax.reduce([np.full(len(fields), NAT), *dates])
         if not dates:
             self._export.notices.append(
-                f"{self._table.name} has no dates, so a note written after the time of prediction "
-                "cannot be left out, and may give the outcome away. See --note-date."
+                f"{self._table.name} has no dates, so addenda are left out. Other notes are taken "
+                "to be in time, and a later one may give the outcome away. See --note-date."
             )
         # In MIMIC-IV, charttime is only the day of discharge.
         if list(map(name_key, self._dates)) == ["charttime", "storetime"] and len(dates) == 2:
@@ -200,7 +212,7 @@ class NoteTable:
     def _void(self, fields: Fields) -> np.ndarray:
         void = np.zeros(len(fields), bool)
         for name in self._statuses:
-            is_flag = re.search("error|delet|void|retract", name.lower())
+            is_flag = re.search(meanings.NAMED_LIKE_VOID, name.lower())
             vocabulary = meanings.flag("void") + meanings.STATUS if is_flag else meanings.STATUS
             column = self._export.meanings.read(fields, name, vocabulary)
             column.refuse(column.mean(UNCLEAR), "which notes were withdrawn", "void or other")
@@ -246,16 +258,21 @@ class NoteTable:
         fields.refuse(repeats, self._line, f"comes twice in one note. {remedy}")
         return order, np.append(0, np.cumsum(~same_note))
 
-    def _reading_order(self, fields: Fields, places: np.ndarray, dated: np.ndarray) -> np.ndarray:
-        """By stay: the summary, and then its addenda by their number or date."""
-        addendum = np.zeros(len(places), bool)
+    def _addenda(self, fields: Fields) -> np.ndarray:
+        addenda = np.zeros(len(fields), bool)
         for name in filter(None, [self._type, self._description]):
-            addendum |= fits(fields.values[name], _ADDENDUM)
+            addenda |= fits(fields.values[name], _ADDENDUM)
+        return addenda
+
+    def _reading_order(
+        self, fields: Fields, places: np.ndarray, addenda: np.ndarray, dated: np.ndarray
+    ) -> np.ndarray:
+        """By stay: the summary, and then its addenda by their number or date."""
         note, row, sequence = (
             _ranks(fields.values[name]) if name else np.zeros(len(places))
             for name in (self._id, self._row, self._sequence)
         )
-        return np.lexsort([note, row, dated, sequence, addendum, places])
+        return np.lexsort([note, row, dated, sequence, addenda, places])
 
 
 def _whole_notes(lines: Spooled, notes: np.ndarray) -> Spooled:
@@ -263,6 +280,12 @@ def _whole_notes(lines: Spooled, notes: np.ndarray) -> Spooled:
     start = lines.file.seek(0, 2)
     lengths = [append(lines.file, _plain(texts)) for _, texts in lines.joined(notes, 0)]
     return Spooled.written(lines.file, start, np.concatenate(lengths))
+
+
+def _headed_as_addenda(texts: Spooled) -> np.ndarray:
+    each = texts.joined(np.arange(len(texts.lengths)), 0)
+    found = [pc.match_substring_regex(part, _HEADED_ADDENDUM, ignore_case=True) for _, part in each]
+    return np.concatenate(list(map(to_numpy, found)))
 
 
 def _plain(texts: pa.Array) -> pa.Array:

@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sigterms.cohort.export import Export, usual_columns
+from sigterms.cohort import columns
+from sigterms.cohort.export import Export
 from sigterms.cohort.fields import Fields, Ids
 from sigterms.errors import SigtermsError
 from sigterms.reading.arrays import distinct, matches, strings, to_arrow
-from sigterms.reading.columns import find_column, first_column, name_key
+from sigterms.reading.columns import find_column, first_column
 from sigterms.reading.dates import NAT
 from sigterms.reading.labels import read_levels
 from sigterms.reading.numerals import read_numbers
@@ -19,11 +20,15 @@ from sigterms.reading.numerals import read_numbers
 AGE_BANDS = {"0-17": 0, "18-44": 18, "45-64": 45, "65-79": 65, "80+": 80}
 OLDEST = 90
 """Greater ages are rare enough to identify a patient."""
+_NO_AGE = 400
+"""Above this is a code, such as 999. MIMIC-III gives its oldest patients about 300 years."""
 _ALWAYS_WRITTEN = "sex age age_band admission_type discharge_date"
-_KNOWN_LATER = re.compile(
-    r"dod.*|.*(death|deceased).*|expireflag|vitalstatus|label|next(adm|enc|stay|visit).*|"
-    r"(is|was|unplanned|daysto|\d+d(ay)?)?readmi(t|tted|ssion)?(within)?(\d+(d|days?)?)?(flag|yn|date)?"
+_KNOWN_LATER = (
+    "^dod|death|deceased|^died|^dead|mortality|survival|expire|vitalstatus|^label$|(?<!p)readm|rehosp|"
+    "^return|next(adm|enc|stay|visit)|daysto|daysuntil|(after|post)disch|"
+    "follow.*attend|lastcontact"
 )
+_KNOWN_SOONER = "score|risk|predict|prob|prior|previous|past|history"
 
 Column = tuple[str, str]
 """A table, stays or patients, and the name of a column in it."""
@@ -47,7 +52,7 @@ class People:
         self._types = types
         if table := self._export.patients:
             name = self._export.link(table, "group")
-            self._fields["patients"] = fields = self._export.read(table, [name, *self._in_patients])
+            self._fields["patients"] = fields = table.read([name, *self._in_patients])
             numbers = patients.find(fields, name)
             self._export.check_linked(table, name, numbers)
             order = np.arange(len(fields))[::-1]  # Of two records of a patient, the first wins,
@@ -65,15 +70,15 @@ class People:
         return self._dates(*self._roles["death"])
 
     def subgroups(self, ages: np.ndarray | None) -> dict[str, pa.Array]:
-        columns = {}
+        found = {}
         if "sex" in self._roles:
-            columns["sex"] = _as_levels(self._cells(*self._roles["sex"]))
+            found["sex"] = _as_levels(self._cells(*self._roles["sex"]))
         if ages is not None:
             bands = np.searchsorted(list(AGE_BANDS.values()), ages, side="right")
-            columns["age_band"] = strings(["", *AGE_BANDS]).take(to_arrow(bands * ~np.isnan(ages)))
+            found["age_band"] = strings(["", *AGE_BANDS]).take(to_arrow(bands * ~np.isnan(ages)))
         for name in self._types:
-            columns["admission_type"] = _as_levels(self._cells("stays", name))
-        return columns
+            found["admission_type"] = _as_levels(self._cells("stays", name))
+        return found
 
     def ages(self, admitted: np.ndarray) -> np.ndarray | None:
         """Whole years at admission, with NaN where unknown."""
@@ -88,7 +93,7 @@ class People:
                 ages += admitted.astype("datetime64[Y]").astype(int) + 1970 - anchor
         else:
             return None
-        return np.where(ages < 0, np.nan, np.minimum(np.floor(ages), OLDEST))
+        return np.where((ages < 0) | (ages > _NO_AGE), np.nan, np.minimum(np.floor(ages), OLDEST))
 
     @property
     def kept_names(self) -> list[str]:
@@ -109,14 +114,14 @@ class People:
         if table := export.patients:
             export.link(table, "group")
             for role in ("sex", "age", "born", "death"):
-                if names := export.present(table, role):
+                if names := table.present(role):
                     roles[role] = ("patients", names[0])
             anchor = first_column(table.names, ["anchor_year"])
-            if anchor and not export.present(export.stays, "age"):
+            if anchor and not export.stays.present("age"):
                 roles["anchor"] = ("patients", anchor)
         for role in ("sex", "age", "born"):
-            find = export.present if role in roles else export.columns
-            if names := find(export.stays, role):
+            find = export.stays.present if role in roles else export.stays.columns
+            if names := find(role):
                 roles[role] = ("stays", names[0])
         return roles
 
@@ -133,14 +138,18 @@ class People:
         ids = [export.key(role) for role in ("id", "group")]
         if first_column([*ids, "hadm_id", "subject_id", "text"], [name]):
             raise SigtermsError(f"The output always has {name!r}. Take it out of --keep-columns.")
-        deaths = [name for table in tables for name in usual_columns(table, "death")]
-        if _KNOWN_LATER.fullmatch(name_key(name)) or name in deaths:
+        if _is_known_later(name):
             raise SigtermsError(
                 f"{name!r} is named like something that happens after discharge, which would give "
                 "the outcome away. Take it out of --keep-columns, or if it is known at discharge, "
                 "rename the column."
             )
         return "stays" if name in export.stays.names else "patients", name
+
+
+def _is_known_later(name: str) -> bool:
+    key = columns.key(name)
+    return bool(re.search(_KNOWN_LATER, key)) and not re.search(_KNOWN_SOONER, key)
 
 
 def with_blanks(values: np.ndarray) -> pa.Array:

@@ -1,4 +1,4 @@
-"""What the user can choose about a cohort, and the names that are tried where they do not."""
+"""What the user can choose about a cohort."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,13 +7,6 @@ from sigterms.errors import SigtermsError, check_range
 
 OUTCOMES = ("hospital", "icu")
 ID_CASES = ("same", "different")
-
-TABLE_NAMES = {
-    "stays": ("admissions", "stays", "encounters", "visits", "encounter"),
-    "notes": ("noteevents", "discharge", "notes", "discharge_notes", "discharge_summaries"),
-    "patients": ("patients", "patient"),
-    "icu": ("icustays",),
-}
 
 
 @dataclass(frozen=True)

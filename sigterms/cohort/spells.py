@@ -15,6 +15,7 @@ from sigterms.reading.dates import NAT
 
 YEAR = 365 * DAY
 LONG_STAY = 14 * DAY
+LONG_GAP = 60 * DAY
 _TIME_BITS = 40
 """Enough for any second from the year 0 to 9999."""
 _YEAR_ZERO = np.datetime64("0000-01-01", "s")
@@ -120,7 +121,10 @@ def data_start(stays: Stays) -> np.ndarray:
     """For each stay, the time from which every admission of its patient is in the export."""
     if not stays.has_real_dates:  # Each patient's dates are shifted apart from the others'.
         return earliest(stays.patients.numbers, stays.admitted)
-    first_in, first_out = stays.admitted.min(), np.fmax(stays.discharged, stays.admitted).min()
+    # A few stays, long before all the others, do not show that the time between is covered.
+    ends = np.sort(np.fmax(stays.discharged, stays.admitted))
+    gaps = np.flatnonzero(np.diff(ends[: len(ends) // 100 + 1]) > LONG_GAP)
+    first_in, first_out = stays.admitted.min(), ends[gaps[-1] + 1 if len(gaps) else 0]
     # An export that was cut by the date of discharge holds a few long stays from before its start.
     return np.full(len(stays), first_out if first_out - first_in > LONG_STAY else first_in)
 

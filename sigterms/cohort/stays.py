@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sigterms.cohort import meanings
-from sigterms.cohort.export import Export, usual_columns
+from sigterms.cohort import columns, meanings
+from sigterms.cohort.export import Export
 from sigterms.cohort.fields import DAY, Fields, Ids, day_of, is_dates_alone, latest_meant
 from sigterms.cohort.meanings import BLANK, UNCLEAR, Categories, any_of, fits
 from sigterms.cohort.people import People
@@ -54,17 +54,18 @@ class Stays:
 def read_stays(export: Export) -> Stays:
     table, settings = export.stays, export.settings
     stay, patient = export.key("id"), export.key("group")
-    times = [export.column(table, role) for role in ("admitted", "discharged")]
-    types = export.columns(table, "type", export.is_mimic or bool(settings.planned))[:1]
-    deaths = export.columns(table, "died", export.is_mimic)
-    statuses = [name for name in export.present(table, "stay-status") if name not in deaths]
-    sources = export.present(table, "source")[:1]
-    classes = export.columns(table, "encounter-class")[:1]
-    # Naming a flag of death does not hide the disposition, which also tells of transfers.
-    endings = list(dict.fromkeys([*deaths, *usual_columns(table, "died")]))
+    times = [table.column(role) for role in ("admitted", "discharged")]
+    types = table.columns("type", export.is_mimic or bool(settings.planned))[:1]
+    deaths = table.columns("died", export.is_mimic)
+    classes = table.columns("encounter-class")[:1]
+    statuses = [name for name in table.present("stay-status") if name not in deaths + types]
+    sources = table.present("source")[:1]
+    # A flag of death does not hide the disposition, which also tells of transfers.
+    endings = [*deaths, *columns.named(table.names, "died"), *table.recognised("died")]
+    endings = list(dict.fromkeys(endings))
     people = People(export)
     names = [stay, patient, *times, *types, *endings, *statuses, *sources, *classes]
-    encounters = export.read(table, [*names, *people.in_stays])
+    encounters = table.read([*names, *people.in_stays])
     if not len(encounters):
         raise SigtermsError(f"{table.name} has a header but no stays. Download or export it again.")
     is_stay, not_stays = _find_stays(export, encounters, classes, types, statuses)
@@ -87,8 +88,9 @@ def read_stays(export: Export) -> Stays:
     if export.is_mimic:  # Its DEATHTIME is only on the stay that ended so, but may be hours off.
         died |= ~np.isnat(death)
     worded = [name for name in endings if name not in dated]
-    returns = admitted < _latest(patients.numbers, admitted) - DAY
-    said_to_die, dispositions = _read_endings(export, fields, worded, deaths, returns)
+    said_to_die, dispositions = _read_endings(
+        export, fields, worded, deaths, patients.numbers, admitted
+    )
     died |= said_to_die
     if not deaths:
         export.notices.append(
@@ -120,8 +122,8 @@ def read_stays(export: Export) -> Stays:
     )
 
 
-def any_mean(columns: list[Categories], meaning: str, count: int) -> np.ndarray:
-    return _any(count, [column.mean(meaning) for column in columns])
+def any_mean(read: list[Categories], meaning: str, count: int) -> np.ndarray:
+    return _any(count, [column.mean(meaning) for column in read])
 
 
 def _any(count: int, masks: list[np.ndarray]) -> np.ndarray:
@@ -139,10 +141,11 @@ def earliest(patients: np.ndarray, times: np.ndarray) -> np.ndarray:
     return first[patients]
 
 
-def _latest(patients: np.ndarray, times: np.ndarray) -> np.ndarray:
+def _returns(patients: np.ndarray, admitted: np.ndarray) -> np.ndarray:
+    """The stays whose patient is admitted again, over a day later."""
     latest = np.full(len(patients), NAT)
-    np.fmax.at(latest, patients, times)
-    return latest[patients]
+    np.fmax.at(latest, patients, admitted)
+    return admitted < latest[patients] - DAY
 
 
 def _find_stays(
@@ -150,7 +153,7 @@ def _find_stays(
 ) -> tuple[np.ndarray, dict[str, int]]:
     """Which encounters are admissions that took place, and how many of the others are what."""
     count = len(encounters)
-    read = [export.meanings.read(encounters, name, meanings.STATUS) for name in statuses]
+    read = [export.meanings.read(encounters, name, meanings.STAY_STATUS) for name in statuses]
     void = any_mean(read, "void", count)
     inpatient = np.ones(count, bool)
     if "encounter-class" not in export.settings.columns and classes in ([], types):
@@ -198,7 +201,12 @@ def _is_flag(values: pa.Array, name: str) -> bool:
 
 
 def _read_endings(
-    export: Export, fields: Fields, names: list[str], of_death: list[str], returns: np.ndarray
+    export: Export,
+    fields: Fields,
+    names: list[str],
+    of_death: list[str],
+    patients: np.ndarray,
+    admitted: np.ndarray,
 ) -> tuple[np.ndarray, list[Categories]]:
     """Who died, by the flags and dispositions in ``of_death``, and all the dispositions.
 
@@ -216,6 +224,7 @@ def _read_endings(
     is_settled = flags or any("died" in c.meanings and UNCLEAR not in c.meanings for c in telling)
     for column in telling:
         if not is_settled:
+            returns = _returns(patients, admitted)
             came_back = np.bincount(column.places, returns) > 0.05 * np.bincount(column.places)
             column.refuse(
                 column.codes() | (column.mean(UNCLEAR) & ~came_back[column.places]),
@@ -225,7 +234,23 @@ def _read_endings(
         if not export.is_mimic:
             reading = column.reading(column.mean("died"), "died")
             export.notices.append(f"{reading} If that is wrong, see --meaning.")
+    for column in flags + telling:
+        _check_deaths_are_final(column, patients, admitted)
     return any_mean(flags + telling, "died", len(fields)), dispositions
+
+
+def _check_deaths_are_final(column: Categories, patients: np.ndarray, admitted: np.ndarray) -> None:
+    """A column that tells who has died since would leave out all stays of the sickest patients."""
+    died = column.mean("died")
+    returned = died & _returns(patients, admitted)
+    died_again = died & _returns(patients, np.where(died, admitted, NAT))
+    if died_again.sum() >= max(3, 0.9 * returned.sum()):
+        column.fields.refuse(
+            died_again,
+            column.name,
+            "marks a death, and again in a later stay, so it seems to tell who has died since. "
+            "Name the column of how each stay ended with --died, or give --died none.",
+        )
 
 
 def _planned(export: Export, urgency: list[Categories], count: int) -> np.ndarray:
@@ -274,6 +299,6 @@ def _in_icu(export: Export, ids: Ids) -> np.ndarray | None:
     if not export.icu:
         return None
     name = export.link(export.icu, "id")
-    places = ids.find(export.read(export.icu, [name]), name)
+    places = ids.find(export.icu.read([name]), name)
     export.check_linked(export.icu, name, places)
     return np.isin(ids.numbers, places)

@@ -72,7 +72,7 @@ def test_a_date_of_death_leaves_out_only_the_stay_that_it_ends(hospital):
 
 def test_what_an_export_does_not_say_is_told(hospital):
     settings = export(hospital)
-    columns = {role: name for role, name in COLUMNS.items() if role not in ("type", "died")}
+    columns = COLUMNS | {"type": ("none",), "died": ("none",)}
     assert hospital.labels(columns=columns, tables=settings["tables"])["b"] == 1
     assert all(any(o in notice for notice in hospital.notices) for o in ("--died", "--planned"))
 

@@ -3,6 +3,7 @@
 import re
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from sigterms import SigtermsError, build_cohort
@@ -148,7 +149,7 @@ def test_types_kept_and_dropped_are_listed(export):
     assert export.summary["notes"]["types"] == listed
 
 
-@pytest.mark.parametrize("column", ["note_status", "docStatus", "RESULT_STATUS_DISP", "Status"])
+@pytest.mark.parametrize("column", ["note_status", "docStatus", "RESULT_STATUS_DISP", "State"])
 def test_withdrawn_notes_are_left_out(export, column):
     void = ["Deleted", "In Error", "entered-in-error", "RETRACTED", "Voided", "superseded"]
     valid = ["Signed", "Auth (Verified)", "final", "Addendum", "Not deleted", "."]
@@ -183,6 +184,14 @@ def test_a_note_of_another_patient_is_left_out(export):
         ("visit_type", "Hospital admission", "Office Visit", False),
         ("admission_type", "Inpatient", "Outpatient", False),
         ("status", "finished", "entered-in-error", False),
+        ("status", "finished", "planned", False),
+        ("patient_class", "Inpatient", "Pre-Inpatient", False),
+        ("IO_FLAG", "Inpatient", "Outpatient", False),
+        ("status", "Inpatient", "Clinic", False),
+        ("ADT_STATE", "Discharged", "Cancelled", False),
+        ("referred_from", "Inpatient", "Outpatient", True),
+        ("appointment", "Completed", "Cancelled", True),
+        ("cover", "Active", "Expired", True),
     ],
 )
 def test_only_some_encounters_are_admissions(export, column, inpatient, second, is_admission):
@@ -264,6 +273,7 @@ def test_an_unclear_destination_is_refused_where_it_decides_a_label(export):
     ("word", "died"),
     [
         *((word, True) for word in ("Deceased", "exp", "Not applicable - patient died", "DOA")),
+        *((word, True) for word in ("Did not survive", "Not alive")),
         *((word, False) for word in ("Not deceased", "Did not die", "Expired: No", "Alive", ".")),
         *((word, False) for word in ("Left against medical advice", "Usual place of residence")),
     ],
@@ -325,7 +335,9 @@ def test_prior_admissions_count_spells_and_are_never_too_few(export):
     assert export.table(cut_by_discharge).prior_admissions.fillna(-1).to_dict() == counts | {7: -1}
 
 
-@pytest.mark.parametrize(("written", "age"), [("67", 67), ("104", 90), (">89", 90), ("7 yrs", 7)])
+@pytest.mark.parametrize(
+    ("written", "age"), [("67", 67), ("104", 90), (">89", 90), ("7 yrs", 7), ("999", -1)]
+)
 def test_age_is_capped(export, written, age):
     assert export.table(plus(RETURN, "age", written, ".")).age.fillna(-1).tolist() == [age, -1]
 
@@ -356,3 +368,88 @@ def test_words_beside_their_codes_need_no_meaning(export):
     assert export.labels(stays, as_of=0) == {1: 1}
     notes = "stay_id,note_date,note_time,text\n1,2024-01-05,14:30,Well."
     assert export.texts(RETURN, notes) == {1: "Well."}
+
+
+def test_types_and_dispositions_are_known_by_their_values(export):
+    urgency = plus(RETURN, "How", "Emergency", "Non-emergency")
+    assert export.labels(urgency.replace("Non-emergency", "Elective")) == {1: 0, 2: 0}
+    assert "'How' is taken for the type column" in str(export.result.notices)
+    assert export.labels(urgency, type="How") == {1: 0, 2: 0}
+    outcome = plus(RETURN, "Outcome", "Home", "Expired")
+    assert export.labels(outcome) == {1: 1}
+    assert export.labels(outcome, died="none") == {1: 1, 2: 0}
+    assert export.labels(RETURN, None, "patient_id,DateDied\nA,2024-01-25") == {1: 1}
+
+
+@pytest.mark.parametrize(
+    ("column", "good", "bad"),
+    [
+        ("FILED", "2024-01-05 10:00", "2024-01-19 10:00"),
+        ("when", "05JAN2024", "19JAN2024"),
+        ("DELETED_YN", "N", "Y"),
+        ("entered_in_error", "false", "true"),
+        ("title", "Discharge Summary", "Progress Note"),
+    ],
+)
+def test_columns_of_notes_are_known_by_their_values(export, column, good, bad):
+    notes = f"stay_id,{column},extracted,text\n1,{good},2025-03-01,Good.\n1,{bad},2025-03-01,Bad."
+    assert export.texts(RETURN, notes) == {1: "Good."}
+
+
+def test_a_stream_that_is_read_only_once_is_judged_by_its_values_too(export):
+    notes = pa.table({"stay_id": [1, 1], "state": ["Signed", "Deleted"], "text": ["Good.", "Bad."]})
+    (export.folder / "stays.csv").write_text(RETURN)
+    out = export.folder / "c.csv"
+    build_cohort(export.folder, out, notes=notes.to_reader(1), data_end="2024-12-31")
+    assert pd.read_csv(out).text.tolist() == ["Good."]
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        "stay_id,note_type,text\n1,Addendum,Back with sepsis.\n1,Discharge summary,Well.",
+        "stay_id,note_type,note_date,text\n1,Addendum,,Back with sepsis.\n1,DS,,Well.",
+        "stay_id,text\n1,Well.\n1,** ADDENDUM ** Back with sepsis.",
+    ],
+)
+def test_a_table_with_no_dates_loses_its_addenda(export, notes):
+    assert export.texts(RETURN, notes) == {1: "Well."}
+    assert export.notes_left_out == {"with no date": 1}
+
+
+def test_a_time_of_day_may_have_a_column_of_its_own(export):
+    stays = """stay_id,patient_id,admit_date,admit_time,discharge_date,discharge_time
+1,A,2024-01-02,0900,2024-01-05,8:00 AM
+2,A,2024-01-06,2000,2024-01-09,"""
+    notes = "stay_id,note_date,note_time,text\n1,2024-01-06,08:00,a\n1,2024-01-06,08:01,b"
+    table = export.table(stays, notes)
+    assert table.loc[1, ["text", "readmit", "length_of_stay"]].tolist() == ["a", 1, 2.958]
+
+
+def test_fhir_needs_no_options(export):
+    stays = RETURN.replace(HEAD, "id,subject.reference,period.start,period.end")
+    notes = "id,context.encounter.0.reference,text\n2,Encounter/1,One."
+    for options in ({}, {"id": "id"}):
+        people = "id,gender\nA,female"
+        table = export.table(stays.replace(",A,", ",urn:uuid:A,"), notes, people, **options)
+        assert table[["text", "sex"]].to_dict("index") == {1: {"text": "One.", "sex": "female"}}
+
+
+def test_a_flag_of_who_has_died_since_is_refused(export):
+    rows = [f"{n + 1},P{n // 2},2024-0{n + 1}-01,2024-0{n + 1}-05,Y" for n in range(6)]
+    stays = "\n".join([f"{HEAD},died", *rows])
+    assert "died since" in export.refusal(stays)
+    assert len(export.labels(stays, died="none")) == 6
+
+
+def test_a_stray_early_stay_does_not_make_the_years_after_it_known(export):
+    rows = [f"{n},P{n},2024-01-02,2024-01-05" for n in range(1, 101)]
+    stays = "\n".join([HEAD, *rows, "101,Z,2014-01-02,2014-01-05"])
+    assert export.table(stays).prior_admissions.isna().all()
+
+
+def test_columns_named_like_the_future_are_not_kept(export):
+    for name in ("days_to_next_admission", "mortality_30d", "ED visits after discharge"):
+        assert "after discharge" in export.refusal(plus(RETURN, name, 1, 2), keep_columns=name)
+    for name in ("readmission_risk", "prior_readmissions", "preadmission_drugs"):
+        assert export.table(plus(RETURN, name, 1, 2), keep_columns=name)[name].tolist() == [1, 2]

@@ -15,6 +15,7 @@ def test_mimic_iv_notes_follow_their_sequence_numbers(hospital):
     del hospital.tables["NOTEEVENTS"]
     hospital.tables["note/discharge"] = [
         {"hadm_id": stay, "note_type": kind, "note_seq": number, "text": f"n{number}"}
+        | {"charttime": hospital.time(2)}
         for kind, number in [("AD", 10), ("AD", 9), ("DS", 8)]
     ]
     assert hospital.build()[stay]["text"] == "n8\n\nn9\n\nn10"
