@@ -139,8 +139,8 @@ def check_not_rounded(ids: pa.Array, name: str, where: Callable[[int], str]) -> 
 def tidy_ids(values: pa.Array) -> pa.Array:
     """Ids without the spaces around them, or the ``.0`` that a float adds to a whole number."""
     values = pc.utf8_trim_whitespace(values)
-    if pc.any(pc.ends_with(values, ".0")).as_py():
-        values = pc.replace_substring_regex(values, r"^(\d+)\.0$", r"\1")
+    if pc.any(pc.match_substring(values, ".0")).as_py():
+        values = pc.replace_substring_regex(values, r"^(\d+)\.0+$", r"\1")
     return values
 
 

@@ -25,11 +25,14 @@ WORSENING = "Addendum: phoned, breathless and worsening. Told to attend the emer
 ROUTINE = "Addendum: the letter was copied to the family doctor."
 
 
-def write_export(folder: Path | str, patients: int = 6000, seed: int = 0) -> dict[str, list[Any]]:
+def write_export(
+    folder: Path | str, patients: int = 6000, seed: int = 0, *, cased_ids: bool = False
+) -> dict[str, list[Any]]:
     """Write ``encounters.csv``, ``notes.csv`` and ``patients.csv``, for 2022 to 2024 at two sites.
 
     Returns the truth, as columns that ``pandas.DataFrame`` takes: the rows that
-    ``sigterms cohort FOLDER --planned 11,12,13 --keep-columns lace,site`` should write.
+    ``sigterms cohort FOLDER --planned 11,12,13 --keep-columns lace,site`` should write. With
+    ``cased_ids``, P7 and p7 are two patients, and that command needs ``--id-case different`` too.
     """
     paths = {name: Path(folder, f"{name}.csv") for name in HEADERS}
     if patients < 10:
@@ -39,7 +42,7 @@ def write_export(folder: Path | str, patients: int = 6000, seed: int = 0) -> dic
             raise SigtermsError(f"{path} is not part of an invented export. Give another folder.")
     rng = Random(seed)
     people = [patient for patient in invent_patients(rng, patients) if patient.spells]
-    records = _Records(rng, people)
+    records = _Records(rng, people, cased_ids)
     Path(folder).mkdir(parents=True, exist_ok=True)
     for name, rows in records.tables.items():
         rng.shuffle(rows)
@@ -56,18 +59,23 @@ def _header(path: Path) -> list[str]:
 class _Records:
     """The rows that a record system would keep of these patients, and the true cohort."""
 
-    def __init__(self, rng: Random, patients: list[Patient]) -> None:
+    def __init__(self, rng: Random, patients: list[Patient], cased_ids: bool) -> None:
         self.tables: dict[str, list[list[Any]]] = {name: [] for name in HEADERS}
         self.truth: dict[str, list[Any]] = defaultdict(list)
-        self._rng = rng
+        self._rng, self._cased_ids = rng, cased_ids
         admissions = [spell.admitted for patient in patients for spell in patient.spells]
         self._first, self._last = min(admissions), max(admissions)
         for patient in patients:
             death = patient.death if patient.death and patient.death < END else None
-            row = [f"{patient.number:07}", patient.sex, patient.born.date(), _time(death)]
+            row = [self._id(patient.number), patient.sex, patient.born.date(), _time(death)]
             self.tables["patients"].append(row)
             for spell in patient.spells:
                 self._record(patient, spell)
+
+    def _id(self, patient: int, padded: bool = True) -> str | int:
+        if self._cased_ids:
+            return f"{'pP'[patient % 2]}{patient // 2}"
+        return f"{patient:07}" if padded else patient
 
     def _record(self, patient: Patient, spell: Spell) -> None:
         rng = self._rng
@@ -97,7 +105,7 @@ class _Records:
             prior = sum(year_before <= other.admitted < spell.admitted for other in patient.spells)
             row = {
                 "hadm_id": stay,
-                "subject_id": patient.number,
+                "subject_id": self._id(patient.number, padded=False),
                 "text": text,
                 "readmit": int(patient.is_readmitted(spell)),
                 "sex": patient.sex,
@@ -136,7 +144,7 @@ class _Records:
     ) -> int:
         stay = 500_001 + len(self.tables["encounters"])
         # The second site's ids went through a spreadsheet.
-        person = f"{patient.number:07}" if site == SITES[0] else patient.number
+        person = self._id(patient.number, padded=site == SITES[0])
         died = "Deceased" if disposition == "Expired" else "Not deceased"
         row = [stay, person, site, kind, method, _time(start), _time(end), disposition, died]
         self.tables["encounters"].append([*row, "." if lace is None else lace])
@@ -180,7 +188,7 @@ class _Records:
         status: str = "Signed",
     ) -> None:
         note = 9_000_001 + len(self.tables["notes"])
-        fields = [stay, f"{patient:07}", kind, status, _time(written)]
+        fields = [stay, self._id(patient), kind, status, _time(written)]
         for line, start in enumerate(range(0, len(text), LINE_LENGTH), 1):
             self.tables["notes"].append([note, line, *fields, text[start : start + LINE_LENGTH]])
 

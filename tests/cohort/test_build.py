@@ -87,6 +87,15 @@ def test_every_cell_equals_the_truth(export, tmp_path):
     assert not table.text.str.contains("worsening").any()
 
 
+def test_ids_that_differ_only_by_case_are_told_apart_on_request(tmp_path):
+    truth = pd.DataFrame(write_export(tmp_path, 200, cased_ids=True))
+    assert truth.subject_id.nunique() > truth.subject_id.str.lower().nunique()
+    with pytest.raises(SigtermsError, match="letter case"):
+        built(tmp_path, tmp_path / "c.csv")
+    table, _ = built(tmp_path, tmp_path / "c.csv", id_case="different")
+    pd.testing.assert_frame_equal(table, truth, atol=0.0011, rtol=0)
+
+
 @pytest.mark.parametrize("hours", [24, 72, 240])
 def test_labels_and_texts_equal_a_plain_version(export, tmp_path, hours):
     table, _ = built(export[0], tmp_path / "c.csv", as_of=hours)

@@ -120,6 +120,11 @@ def test_lines_are_joined_in_numeric_order_with_nothing_between(export, header, 
     assert export.summary["notes"]["total"] == 1
 
 
+def test_a_space_after_each_separator_is_no_part_of_a_line(export):
+    notes = "stay_id, note_id, line, text\n1, 7, 1, On dial\n1, 7, 2, ysis\n1, 7, 3,  today."
+    assert export.texts(RETURN, notes) == {1: "On dialysis today."}
+
+
 def test_what_one_line_says_holds_for_its_note(export):
     notes = (
         "stay_id,note_id,line,note_type,status,note_date,text\n"
@@ -304,6 +309,7 @@ def test_a_code_in_two_columns_needs_its_column(export):
 def test_padding_is_ignored_and_a_dot_is_blank(export):
     padded = RETURN.replace("1,A", "1,0001234").replace("2,A", "002,1234")
     assert export.labels(padded, None, "patient_id,sex\n01234,F") == {1: 1, 2: 0}
+    assert export.labels(padded.replace(",1234,", ",1234.00,")) == {1: 1, 2: 0}
     assert "'patient_id' is empty" in export.refusal(RETURN.replace("A", "."))
 
 
