@@ -155,7 +155,7 @@ class NoteTable:
         parts: dict[str, list[pa.Array]] = {name: [] for name in names if name}
         records, lengths, total = [], [], 0
         dropped: dict[str, Counter[str]] = {"0": Counter(), "1": Counter()}
-        for batch in self._table.batches([*parts, self._text], progress):
+        for batch in self._table.batches([*parts, self._text], progress, [self._text]):
             wanted = np.ones(len(batch), bool)
             if self._type:
                 wanted = self._is_wanted(batch[self._type])

@@ -109,7 +109,8 @@ class ExportTable:
         if self.trusts_names:
             return {}
         keys = list(map(name_key, self.names))
-        names = [name for name in self.names if keys.count(name_key(name)) == 1]
+        plain = [name for name in self.names if name not in self.table.nested]
+        names = [name for name in plain if keys.count(name_key(name)) == 1]
         batches: Iterator[pa.RecordBatch] = self._opening.batches(names)
         found: dict[str, dict[str, None]] = {name: {} for name in names}
         for batch in islice(batches, 1 if self._kind == "notes" else None):
