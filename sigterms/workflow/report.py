@@ -75,8 +75,7 @@ def _last_evaluation(
     """The settings to use, and the result that ``evaluate`` got with them, if it ran."""
     if not (last := workspace.last("evaluate")):
         return Settings(positive=positive, method=workspace.last_method()), None
-    stored = {"no_families": True} | last["settings"]  # Results of format 1 had no families.
-    settings, classes = Settings.from_json(stored), workspace.corpus().info.classes
+    settings, classes = Settings.from_json(last["settings"]), workspace.corpus().info.classes
     if positive and classes[find_class(classes, positive)] != last["positive"]:
         return replace(settings, positive=positive, keep=()), None  # Kept for another class.
     return settings, last
