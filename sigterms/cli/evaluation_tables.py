@@ -131,7 +131,8 @@ def _saved(saved: Entry) -> None:
 
 
 def _points(card: Entry) -> None:
-    show_table(["tick box", "points"], [[r["item"], f"{r['points']:+}"] for r in card["items"]])
+    items = card["items"]
+    _with_words(["tick box", "points"], [[r["item"], f"{r['points']:+}"] for r in items], items)
     show()
     rows = [[str(r["total"]), f"{r['risk']:.1%}", "flag" * r["flag"]] for r in card["table"]]
     show_table(["total", "risk", ""], rows, left=0)
@@ -165,9 +166,18 @@ def _terms(saved: Entry) -> None:
         ]
         for row in card
     ]
-    show_table(["term", "weight", "in class", "in rest", "chosen again"], rows)
+    _with_words(["term", "weight", "in class", "in rest", "chosen again"], rows, card)
     if more := saved["term_count"] - len(card):
         show(f"and {more:,} more terms, in model.json")
+
+
+def _with_words(header: list[str], rows: list[list[str]], entries: list[Entry]) -> None:
+    """A table of terms, and beside each family or concept the words that it counts."""
+    words = [", ".join(entry.get("forms") or entry.get("members") or ()) for entry in entries]
+    if width := max(map(len, words), default=0):
+        header = [*header, "words".ljust(width)]
+        rows = [[*row, own.ljust(width)] for row, own in zip(rows, words, strict=True)]
+    show_table(header, rows)
 
 
 def _subgroups(column: str, levels: list[Entry]) -> None:

@@ -73,10 +73,10 @@ def _show(result: "ValidateResult") -> None:
     content = result.content
     show(fill(result.headline(), WIDTH) + "\n")
     show(
-        "The model {model} {model_id} scored {scored:,} of {notes:,} notes for the class {class}. "
+        "The model {model} {model_id} scored {scored:,} of {notes:,} notes for the class {class}."
         "\nWhat is expected comes from its {expected[from]}.\n".format_map(content)
     )
-    now = {"intervals": {}} | (content["figures"] or {})
+    now = content["figures"] or {"intervals": {}}
     rows = []
     for row in result.rows():
         name, form = row["figure"], ".1%" if row["figure"] in SHARES else ".3f"

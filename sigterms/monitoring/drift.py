@@ -29,6 +29,8 @@ class Signal(NamedTuple):
     level: str = ""
 
 
+BLANK = ""
+"""The level of a covariate that has no value."""
 LONG = Signal("other", "longer than the training median")
 FLAGGED = Signal("other", "flagged")
 UNSCORED = Signal("other", "empty or unfamiliar")
@@ -47,7 +49,7 @@ class Signals:
         levels = [
             Signal("covariate", table.name, level)
             for table, _ in self.model.linear.covariates()
-            for level in table.row_names()
+            for level in [*table.row_names()[:-1], BLANK]
         ]
         return [*terms, *levels, LONG, FLAGGED]
 
@@ -113,15 +115,28 @@ class DriftCheck:
     def _compared(self) -> list[dict[str, Any]]:
         rows, slope = [], self._model.calibration.slope
         needed = float(np.log(2 * len(self._names) / FALSE_ALARMS))
-        for name, (notes, having, added) in zip(self._names, self._totals.T.tolist(), strict=True):
-            if notes and (trained := self._trained.get(name)):
-                rows.append(
-                    trained
-                    | {"trained_share": trained["share"], "share": having / notes}
-                    | {"moved": slope * (added / notes - trained["mean_score"])}
-                    | {"drifted": evidence(having / notes, notes, trained) > needed}
-                )
+        totals = dict(zip(self._names, self._totals.T.tolist(), strict=True))
+        for signal, (notes, having, added) in totals.items():
+            if not notes or not (trained := self._trained.get(signal)):
+                continue
+            row = trained | {"trained_share": trained["share"], "share": having / notes}
+            row["moved"] = slope * (added / notes - trained["mean_score"])
+            if signal.kind == "covariate":
+                # A column that is filled in more often than in training has not drifted for that.
+                blank = signal._replace(level=BLANK)
+                if signal != blank:
+                    notes -= totals[blank][1]
+                    trained = _among_known(trained, self._trained.get(blank, {}).get("share", 0))
+                elif row["share"] < trained["share"]:
+                    notes = 0
+            row["drifted"] = notes > 0 and evidence(having / notes, notes, trained) > needed
+            rows.append(row)
         return rows
+
+
+def _among_known(level: dict[str, Any], blank_share: float) -> dict[str, Any]:
+    known = max(1 - blank_share, 1e-6)
+    return level | {"share": min(level["share"] / known, 1), "notes": level["notes"] * known}
 
 
 def evidence(share: float, notes: float, trained: dict[str, Any]) -> float:
@@ -130,8 +145,8 @@ def evidence(share: float, notes: float, trained: dict[str, Any]) -> float:
     By Chernoff's bound, chance exceeds a value x in one direction about e^-x of the time at most.
     ``design_effect`` is how many times returning patients multiply the variance of a share.
     """
-    usual = [trained["share"], trained.get("other_estimate")]
-    usual = [estimate for estimate in usual if estimate is not None]
+    other = trained.get("other_estimate")
+    usual = [trained["share"]] if other is None else [trained["share"], other]
     low = min(_with_odds(min(usual), 1 / TOLERATED_ODDS), min(usual) - TOLERATED_SHARE)
     high = max(_with_odds(max(usual), TOLERATED_ODDS), max(usual) + TOLERATED_SHARE)
     if low <= share <= high:
@@ -160,12 +175,12 @@ def _movers(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     for row in rows:
         if row["kind"] != "other":
             features.setdefault((row["kind"], row["name"]), []).append(row)
-    movers = []
+    movers: list[dict[str, Any]] = []
     for (kind, name), levels in features.items():
         most = max(levels, key=lambda row: (row["drifted"], row["share"] - row["trained_share"]))
         movers.append(
             {"term": name}
-            | ({"level": most["level"]} if kind == "covariate" else {})
+            | ({"level": most["level"] or "blank"} if kind == "covariate" else {})
             | {key: most[key] for key in ("trained_share", "share", "drifted")}
             | {"moved": sum(row["moved"] for row in levels)}
         )

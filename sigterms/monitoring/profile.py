@@ -17,15 +17,15 @@ from sigterms.terms.selection import TrainingSet
 from sigterms.tokens.context import NEGATED
 from sigterms.writing import records
 
-MOST_NOTES = 10_000
-"""A sample of this many gives every share to well within the tolerance for drift."""
+SAMPLE_WORDS, SAMPLE_NOTES = 1_500_000, (2500, 10_000)
+"""A profile is made from a sample of about this many words, in from and to this many notes."""
 MOST_TERMS = 200
 MOST_WORDS, FEWEST_NOTES = 2000, 5
 """The familiar words are the commonest ones, if so many notes have them."""
 FOREIGN_SHARE = 0.2
 """Names and short words make about a tenth of a text in a related language look familiar."""
-RAREST_NOTES, MARGIN = 0.0005, 0.75
-"""The limit also stays a quarter below the familiar share of all but 1 training note in 2,000."""
+RAREST_NOTES, MARGIN = 0.0005, 0.6
+"""The limit also stays well below the familiar share of all but 1 training note in 2,000."""
 
 
 class Profiler:
@@ -33,7 +33,8 @@ class Profiler:
 
     def __init__(self, training: TrainingSet) -> None:
         size = len(training.rows)
-        sample = np.linspace(0, size - 1, min(size, MOST_NOTES)).astype(int)
+        wanted = int(np.clip(SAMPLE_WORDS / max(training.lengths.mean(), 1), *SAMPLE_NOTES))
+        sample = np.linspace(0, size - 1, min(size, wanted)).astype(int)
         self._training, self._rows = training, training.rows[sample]
         groups = training.groups
         self._patients = (training.clusters if groups is None else groups)[sample]
@@ -41,7 +42,7 @@ class Profiler:
 
         terms, counts = self._common_words()
         is_plain = np.array([not term.startswith(NEGATED) for term in terms], bool)
-        places = np.flatnonzero(is_plain & is_shared(counts, self._patients))[:MOST_WORDS]
+        places = np.flatnonzero(is_plain & _are_shared(counts, self._patients))[:MOST_WORDS]
         words = [terms[place] for place in places]
         hashes = np.zeros(len(terms), np.int64)
         hashes[places] = overlap.word_hashes(words)
@@ -50,7 +51,7 @@ class Profiler:
         least_share = _least_share(familiar_share(familiar, lengths)[judged]) if words else 0.0
         is_empty = (lengths <= 1) & (lengths == counts @ _are_among(terms, NO_TEXT))
         self._scored = ~is_empty & ~is_unfamiliar(familiar, lengths, least_share)
-        self._shared = {
+        self._shared: dict[str, Any] = {
             "median_length": float(np.median(lengths)),
             "familiar": {"words": " ".join(words), "least_share": least_share},
             "digests": overlap.sample_digests(overlap.digests(counts, hashes, lengths)[judged]),
@@ -94,6 +95,15 @@ class Profiler:
         rows, parts = zip(*ordered_map(select, corpus.blocks()), strict=True)
         counts = sparse.vstack(parts, format="csr")[np.argsort(np.concatenate(rows))]
         return corpus.vocabulary.take(columns), counts
+
+
+def _are_shared(counts: sparse.csr_array, patients: np.ndarray) -> np.ndarray:
+    """The privacy rule. A word passes at once if it has over twice the notes of any patient."""
+    in_notes = np.bincount(counts.indices, minlength=counts.shape[1])
+    shared = in_notes > 2 * np.bincount(patients - UNKNOWN).max()
+    doubtful = np.flatnonzero(~shared & (patients != UNKNOWN).any())
+    shared[doubtful] = is_shared(counts[:, doubtful], patients)
+    return shared
 
 
 def _are_among(terms: list[str], others: Iterable[str]) -> np.ndarray:

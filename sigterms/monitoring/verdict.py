@@ -55,16 +55,19 @@ def _decide(result: dict[str, Any]) -> tuple[str, str]:
         return "recalibrate", f"{fault} {ranking}.{terms}"
     events = result["events"]
     doubt = f" With {events} events, only a large change would show." * (events < AMPLE_EVENTS)
+    doubt += " The notes have drifted, so far without harm." * bool(drift["found"])
     return "holds", f"{ranking}. {_mean_risk(figures, result['prevalence'])}{doubt}"
 
 
 def _ranks_worse(figures: dict[str, Any], expected: dict[str, Any]) -> bool:
-    if expected.get("roc_auc") is None:
+    """A small test set can be lucky, so the held-out training notes must have done better too."""
+    area, tested = figures["roc_auc"], expected.get("roc_auc")
+    if tested is None:
         return False
-    lost = expected["roc_auc"] - figures["roc_auc"]
-    above = figures["intervals"]["roc_auc"][1] - figures["roc_auc"]
-    bounds = expected.get("intervals", {}).get("roc_auc") or [expected["roc_auc"]]
-    return lost > max(AREA_LOST, math.hypot(above, expected["roc_auc"] - bounds[0]))
+    bounds = expected["intervals"].get("roc_auc") or [tested]
+    chance = math.hypot(figures["intervals"]["roc_auc"][1] - area, tested - bounds[0])
+    lowest = min(tested, expected.get("held_out_roc_auc") or tested)
+    return tested - area > chance and lowest - area > AREA_LOST
 
 
 def _miscalibration(figures: dict[str, Any], prevalence: float, drift: dict[str, Any]) -> str:

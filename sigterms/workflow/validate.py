@@ -133,6 +133,7 @@ def _expected(workspace: Workspace, model: SavedModel, flagged: float | None) ->
         tested = model.tested or {}
     if tested.get("roc_auc") is not None:
         figures = {name: tested[name] for name in FIGURES if name in tested}
+        figures["held_out_roc_auc"] = about.get("held_out_roc_auc")
         return figures | {"intervals": tested.get("intervals", {}), "from": "test notes"}
     held_out = about.get("held_out") or {"roc_auc": about.get("held_out_roc_auc")}
     known = held_out | {"prevalence": about.get("prevalence"), "flagged": flagged}

@@ -53,6 +53,15 @@ def test_other_changes_are_named(study, stays, change, named):
     assert any(named in notice for notice in result.notices), result.notices
 
 
+def test_a_covariate_that_is_no_longer_blank_has_not_drifted(stays):
+    study = sigterms.Study()
+    study.index(stays["old"])  # The export's first year has no count of earlier admissions.
+    study.evaluate(models="compact", vocab=3, covariates="prior_admissions")
+    assert not drift_of(study, stays["new"].dropna(subset="prior_admissions"))["found"]
+    top = drift_of(study, stays["new"].assign(prior_admissions=9))["terms"][0]
+    assert (top["term"], top["share"]) == ("prior_admissions", 1)
+
+
 def test_the_evidence_is_half_the_g_statistic_beyond_the_tolerance():
     trained = {"share": 0.4, "notes": 1000, "design_effect": 2.0}  # Up to 0.5 is tolerated.
     g = stats.chi2_contingency([[80, 20], [500, 500]], False, "log-likelihood").statistic
