@@ -18,7 +18,7 @@ from sigterms.tokens.context import NEGATED
 from sigterms.writing import records
 
 SAMPLE_WORDS, SAMPLE_NOTES = 1_500_000, (2500, 10_000)
-"""A profile is made from a sample of about this many words, in from and to this many notes."""
+"""A profile is made from a sample of about this many words, with its notes within these bounds."""
 MOST_TERMS = 200
 MOST_WORDS, FEWEST_NOTES = 2000, 5
 """The familiar words are the commonest ones, if so many notes have them."""
@@ -98,10 +98,10 @@ class Profiler:
 
 
 def _are_shared(counts: sparse.csr_array, patients: np.ndarray) -> np.ndarray:
-    """The privacy rule. A word passes at once if it has over twice the notes of any patient."""
+    """The privacy rule. A word in more notes than any three patients have passes at once."""
     in_notes = np.bincount(counts.indices, minlength=counts.shape[1])
-    shared = in_notes > 2 * np.bincount(patients - UNKNOWN).max()
-    doubtful = np.flatnonzero(~shared & (patients != UNKNOWN).any())
+    shared = in_notes > 3 * np.bincount(patients - UNKNOWN).max()
+    doubtful = np.flatnonzero(~shared)
     shared[doubtful] = is_shared(counts[:, doubtful], patients)
     return shared
 
