@@ -107,9 +107,8 @@ def drift() -> None:
             print(f"{title}: the template's term leads in {named} of {BATCHES} batches of 50")
     rows += [alarms(name, *real_split(name)) for name in CLASSES]
     rows += [alarms(f"{name}, full", *real_split(name, "full")) for name in ("ade", "mtsamples")]
-    print(
-        f"\nAlarms in {BATCHES} batches of each size\n{pd.DataFrame(rows).to_string(index=False)}"
-    )
+    table = pd.DataFrame(rows).to_string(index=False, na_rep="-", float_format="{:.0f}".format)
+    print(f"\nAlarms in {BATCHES} batches of each size\n{table}")
 
 
 def unfamiliar() -> None:
@@ -118,8 +117,8 @@ def unfamiliar() -> None:
         model, notes = real_split(name)
         own, german = (model.status(texts) == "unfamiliar" for texts in (notes.text, tweets))
         print(
-            f"{name}: {own.sum()} of {len(own):,} test notes, and {german.mean():.1%} of the German "
-            f"tweets (limit {model.least_familiar_share})"
+            f"{name}: {own.sum()} of {len(own):,} test notes, and {german.mean():.1%} of the "
+            f"German tweets (limit {model.least_familiar_share})"
         )
 
 
@@ -146,7 +145,7 @@ def recalibration() -> None:
     print(
         f"Mean risk over prevalence in {len(after)} draws: {before.mean():.2f} before and "
         f"{after.mean():.3f} after, off by {np.abs(after - 1).mean():.1%} on average and "
-        f"{np.abs(after - 1).max():.1%} at most. The verdict was recalibrate in {advised.sum():.0f}."
+        f"{np.abs(after - 1).max():.1%} at most. {advised.sum():.0f} said to recalibrate."
     )
 
 

@@ -36,6 +36,8 @@ def _decide(result: dict[str, Any]) -> tuple[str, str]:
         )
     if result["unfamiliar"] > result["scored"]:
         return "train_again", "Most of these notes are nothing like its training notes."
+    if not result["scored"]:
+        return "unknown", "None of them has words to score."
     if not figures:
         changed = " They have drifted, so label them soon." * bool(drift["found"])
         return "unknown", f"No note that was scored has a label, so nothing was measured.{changed}"

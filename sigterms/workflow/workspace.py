@@ -110,11 +110,14 @@ class Workspace:
     def model(self, named: "File | SavedModel | None" = None) -> "SavedModel":
         """The model that ``--model`` names, or else the one that ``evaluate`` saved last."""
         from sigterms.models.file import load_model
+        from sigterms.models.saved import SavedModel
 
         if named is None:
             model = self._last_model()
+        elif isinstance(named, str | Path | SavedModel):
+            model = named if isinstance(named, SavedModel) else load_model(named)
         else:
-            model = load_model(named) if isinstance(named, str | Path) else named
+            raise SigtermsError("--model takes a path, or what load_model gives. Save it first.")
         if model.about.get("synthetic"):
             self.notify(SYNTHETIC_MODEL)
         return model
