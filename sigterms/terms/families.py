@@ -26,6 +26,8 @@ DISAGREEMENT_BY_CHANCE = 4.0
 ROOT_LETTERS = range(5, 8)
 MOST_BRANCHES = 5
 """A prefix of those lengths is a root, unless more letters than this follow it."""
+SHORTEST_ROOT_ODDS = 4
+"""Unrelated words often share five letters, but seldom so strong an odds ratio too."""
 RELATED_SHARE = 0.95
 FEWEST_FORMS = 2
 
@@ -60,6 +62,8 @@ def candidate_families(training: TrainingSet, least_evidence: float) -> list[str
     in_class = np.minimum(in_class[ends] - in_class[starts], size)
     in_rest = np.minimum(in_rest[ends] - in_rest[starts], total - size)
     evidence = g_statistics(in_class, size, in_class + in_rest, total)
+    ratios = (in_class + 0.5) / (in_rest + 0.5) * (total - size) / max(size, 1)
+    is_marked = (ratios > SHORTEST_ROOT_ODDS) | (ratios < 1 / SHORTEST_ROOT_ODDS)
 
     strong = np.flatnonzero(evidence > least_evidence)
     sizes = (ends - starts)[strong]
@@ -76,7 +80,7 @@ def candidate_families(training: TrainingSet, least_evidence: float) -> list[str
         first, last, length = min(notes), max(notes), lengths[run]
         # The words that part here may all be of other notes, which must have no say.
         prefix, is_ours = first[:length], first[: length + 1] != last[: length + 1]
-        if is_ours and _is_one_word(training, prefix, notes):
+        if is_ours and _is_one_word(training, prefix, notes, is_marked[run]):
             names.append(prefix + STAR)
     return [name for name in names if not training.is_banned(name)]
 
@@ -119,16 +123,19 @@ def _disagreement(
     return np.add.reduceat(np.where(b >= FEWEST_FORM_NOTES, excess, 0), firsts)
 
 
-def _is_one_word(training: TrainingSet, prefix: str, notes: dict[str, int]) -> bool:
+def _is_one_word(
+    training: TrainingSet, prefix: str, notes: dict[str, int], is_marked: bool
+) -> bool:
     """Whether a reader would take these forms for one word, or for words of one root."""
     stem = prefix.removeprefix(NEGATED)
     if len(stem) < SHORTEST_PREFIX or any(map(str.isdigit, stem)):
         return False
     if len(stem) >= ROOT_LETTERS.stop or _related_share(prefix, notes) >= RELATED_SHARE:
         return True
+    if len(stem) not in ROOT_LETTERS or (len(stem) == ROOT_LETTERS.start and not is_marked):
+        return False
     # Many letters follow "hyper", which is no root. One more letter does not make it one.
-    branches = (_branches(training, start) for start in (prefix, prefix[:-1]))
-    return len(stem) in ROOT_LETTERS and max(branches) <= MOST_BRANCHES
+    return all(_branches(training, start) <= MOST_BRANCHES for start in (prefix, prefix[:-1]))
 
 
 def _related_share(prefix: str, notes: dict[str, int]) -> float:

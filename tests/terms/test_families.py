@@ -73,6 +73,14 @@ def test_unrelated_words_stay_apart_even_if_they_point_the_same_way(words):
     assert set(terms_of(notes(words))) >= set(words) - {"tube", "tubes"}
 
 
+def test_five_letters_and_a_weak_sign_do_not_make_a_root():
+    frame, chance = notes(count=4000), random.Random(1)
+    shares = np.where(frame["label"], 0.4, 0.2)
+    words = " program", " progress"
+    frame["text"] += [chance.choice(words) * (chance.random() < share) for share in shares.tolist()]
+    assert set(terms_of(frame)[:2]) == {"program", "progress"}
+
+
 def test_forms_that_point_different_ways_stay_apart():
     frame = notes(["compliance", "compliant"], ["compliances"], lowering=[["complied"]])
     assert {"complian*", "complied"} <= set(terms_of(frame))
