@@ -153,8 +153,7 @@ def _period_rules(
 ) -> Rules:
     rules = {}
     if since is not None:
-        start = since if stays.has_times else day_of(np.array([since]))[0]
-        rules[f"discharged before {_day(since)}"] = stays.discharged < start
+        rules[f"discharged before {_day(since)}"] = stays.after_discharge(0) < since
     if end is not None and not settings.unlabelled:
         # Even those already readmitted: keeping them alone would inflate the rate.
         short = stays.discharged + settings.days * DAY > end

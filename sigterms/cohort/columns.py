@@ -7,6 +7,9 @@ from sigterms.cohort import meanings
 from sigterms.cohort.meanings import BLANK, UNCLEAR, Vocabulary, meaning_in, wording
 from sigterms.reading.roles import PATIENT_NAMES
 
+Test = Callable[[str, list[str]], bool]
+"""Whether a column, given its name and some of its values, plays a role."""
+
 USUAL_NAMES = {
     "id": "hadm_id stay_id encounter_id admission_id visit_id pat_enc_csn_id csn encntr_id "
     "spell_id hospital_provider_spell_number provspno encounter context_encounter",
@@ -45,7 +48,7 @@ USUAL_NAMES = {
 _TIME_ENDINGS = "datetime dttm dt_tm at on date dt time instant instant_dttm local_dttm"
 _CATEGORY_ENDINGS = (
     "name c_name desc description display disp cd_disp text coding_display coding_0_display "
-    "code coding_code coding_0_code cd c flag yn ind"
+    "code coding_code coding_0_code cd c flag yn ind id"
 )
 TIMES = ("admitted", "discharged", "born", "death", "note-date")
 _CATEGORIES = ("type", "encounter-class", "died", "sex", "note-type", "note-status", "stay-status")
@@ -54,11 +57,13 @@ _ENDINGS |= dict.fromkeys(("id", "group"), "reference 0_reference")
 
 _DATE = r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}.*|\d\d?[a-z]{3}\d\d.*|[a-z]{3,9} \d\d?,? \d{4}.*"
 _PACKED_DATE = r"20\d\d(0\d|1[012])[0-3]\d(\d{4}|\d{6})?"
-_CLOCK = r"\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?|([01]\d|2[0-3])[0-5]\d"
+_CLOCK = r"\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?|([01]?\d|2[0-3])?[0-5]\d|\d"
 _OF_SOMETHING_ELSE = (
     "prev|prior(?!ity)|next|source|src|from|origin|refer(?!ence)|follow|appoint|order|request|"
-    "bill|claim|insur|payer|vital|current"
+    "bill|claim|insur|payer|vital|current|^(is)?alive$"
 )
+_VAGUE = ("stay-status", "note-status", "note-type")
+"""Roles whose usual names, such as "status", are also given to other columns."""
 _NOT_OF_WRITING = "birth|dob|death|dod|adm|disch|arriv|extract|export|load|until|expir"
 
 
@@ -82,18 +87,14 @@ def recognised(sample: dict[str, list[str]], role: str) -> list[str]:
     """The columns whose different values show them to play a role, whatever they are called."""
     if role not in _SIGNS:
         return []
-    taken = {
-        name
-        for other in USUAL_NAMES
-        if not other.endswith("status") and other != "note-type"
-        for name in named(list(sample), other)
-    }
+    others = [other for other in USUAL_NAMES if other != role and other not in _VAGUE]
+    taken = {name for other in others for name in named(list(sample), other)}
     return [
         name
         for name, values in sample.items()
         if name not in taken
         and not re.search(_OF_SOMETHING_ELSE, key(name))
-        and _SIGNS[role](key(name), values)
+        and _SIGNS[role](name, values)
     ]
 
 
@@ -106,11 +107,14 @@ def _mostly(values: list[str], pattern: str) -> bool:
     return 2 * sum(bool(re.fullmatch(pattern, value.lower())) for value in values) > len(values)
 
 
-def _worded(vocabulary: Vocabulary, *signs: str) -> Callable[[str, list[str]], bool]:
+def _worded(vocabulary: Vocabulary, *signs: str) -> Test:
     """A test that most of a column's values are understood, and that it has each of the signs."""
 
-    def test(_: str, values: list[str]) -> bool:
+    def test(name: str, values: list[str]) -> bool:
         words = {wording(value) for value in values} - {BLANK}
+        flags = meanings.flag_words(name, words)
+        if words & set(flags):
+            words = set(flags.values())
         if not all(any(re.fullmatch(sign, word) for word in words) for sign in signs):
             return False
         return 2 * sum(meaning_in(vocabulary, word) != UNCLEAR for word in words) > len(words)
@@ -118,18 +122,27 @@ def _worded(vocabulary: Vocabulary, *signs: str) -> Callable[[str, list[str]], b
     return test
 
 
-def _withdraws_notes(name: str, values: list[str]) -> bool:
-    if re.search(meanings.NAMED_LIKE_VOID, name):
-        return all(meaning_in(meanings.flag("void"), wording(v)) != UNCLEAR for v in values)
-    return _worded(meanings.STATUS, f"signed|final|auth verified|.*({meanings.VOID})")(name, values)
+def _are_classes(name: str, values: list[str]) -> bool:
+    in_hl7_letters = {"I", "O"} <= set(values) <= set("IOEPRBCNU")
+    in_words = _worded(meanings.CLASS, "in ?patients?( encounter| stay)?|inpt|imp|ip")
+    return in_hl7_letters or in_words(name, values)
+
+
+def _are_line_numbers(name: str, values: list[str]) -> bool:
+    like_one = r"(text|note|doc)?(line|segment|chunk|piece|part)(no|nr|num|nbr|number|seq|index)?"
+    return bool(re.fullmatch(like_one, key(name))) and _mostly(values, r"\d+")
+
+
+def _are_dates(values: list[str]) -> bool:
+    return _mostly(values, f"{_DATE}|{_PACKED_DATE}")
 
 
 _KINDS_OF_NOTE = (
     r"summ\w*|notes?|letter|report|addend\w+|consult\w*|progress|nursing|radiology|imaging|"
     r"instructions|h p|history|operative|procedure|assessment|plan|pathology|ecg|echo"
 )
-_SIGNS: dict[str, Callable[[str, list[str]], bool]] = {
-    "encounter-class": _worded(meanings.CLASS, "in ?patients?( encounter| stay)?|inpt|imp|ip"),
+_SIGNS: dict[str, Test] = {
+    "encounter-class": _are_classes,
     "type": _worded(
         meanings.URGENCY,
         f"(\\w+ )?({meanings.PLANNED}).*",
@@ -140,14 +153,15 @@ _SIGNS: dict[str, Callable[[str, list[str]], bool]] = {
         f"(patient )?({meanings.DEATH})\\b.*|home (with|or) .*|(discharged|transfer\\w*) to .*",
     ),
     "stay-status": _worded(meanings.STAY_STATUS, f".*({meanings.VOID})|no show"),
-    "note-status": _withdraws_notes,
+    "note-status": _worded(meanings.STATUS, f"signed|final|auth verified|.*({meanings.VOID})"),
+    "note-line": _are_line_numbers,
     "note-type": _worded(
         [("note", _KINDS_OF_NOTE)], r"(\w+ ){0,2}(summary|addendum|progress notes?|letter)( \w+)?"
     ),
     "note-date": lambda name, values: (
-        not re.search(_NOT_OF_WRITING, name) and _mostly(values, f"{_DATE}|{_PACKED_DATE}")
+        not re.search(_NOT_OF_WRITING, key(name)) and _are_dates(values)
     ),
     "death": lambda name, values: (
-        bool(re.search("death|died|deceas", name)) and _mostly(values, f"{_DATE}|{_PACKED_DATE}")
+        bool(re.search("death|died|deceas", key(name))) and _are_dates(values)
     ),
 }

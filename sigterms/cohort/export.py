@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sigterms.cohort import columns
-from sigterms.cohort.meanings import Meanings
+from sigterms.cohort.meanings import Categories, Meanings
 from sigterms.cohort.settings import CohortSettings
 from sigterms.cohort.tables import ExportTable
 from sigterms.errors import SigtermsError
@@ -72,6 +72,17 @@ class Export:
             names = columns.named(table.names, role) + names * (role in self.settings.columns)
         names += table.present(role) + (_own_id(table) if table is self.patients else [])
         return first_column(table.names, names) or table.column(role)
+
+    def tell_reading(
+        self, column: Categories, records: np.ndarray, meaning: str, option: str = "--meaning"
+    ) -> None:
+        """Say how a column was understood, for the user to check. MIMIC's words are known."""
+        if not self.is_mimic:
+            yes, no = (", ".join(column.shown(each)) or "none" for each in (records, ~records))
+            self.notices.append(
+                f"Values of {column.name!r} read as {meaning}: {yes}. As not: {no}. "
+                f"If that is wrong, see {option}."
+            )
 
     def check_linked(self, table: ExportTable, name: str, places: np.ndarray) -> None:
         """Refuse a table that has no id in common with the stays, as ``Ids.find`` found."""

@@ -10,11 +10,16 @@ import pyarrow.compute as pc
 from sigterms.errors import SigtermsError
 from sigterms.reading import identifiers
 from sigterms.reading.arrays import distinct, strings, to_arrow, to_numpy
-from sigterms.reading.dates import order_shown, read_dates
+from sigterms.reading.dates import NAT, order_shown, read_dates
 
 SECOND = np.timedelta64(1, "s")
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
+_NO_DATES = np.array(
+    ["0001", "1753", "1800", "1801", "1840-12-31", "1899-12-30", "1899-12-31", "1900"],
+    "datetime64[s]",
+)
+"""What databases and spreadsheets write where there is no date."""
 _REFERENCE = r"^\s*(Patient/|Encounter/|urn:uuid:)"  # FHIR refers to 7 as Patient/7.
 
 
@@ -42,18 +47,20 @@ class Fields:
         shown = [self.date_order or order_shown(self.values[name]) for name in names]
         shared = next(filter(None, shown), None) if len(set(shown) - {None}) == 1 else None
         return [
-            read_dates(self.values[name], name, self.date_order if own else shared, self.where)
-            + self._time_of_day(name)
+            self._times(name, self.date_order if own else shared)
             for name, own in zip(names, shown, strict=True)
         ]
 
-    def _time_of_day(self, name: str) -> np.ndarray:
+    def _times(self, name: str, order: str | None) -> np.ndarray:
+        times = read_dates(self.values[name], name, order, self.where)
+        times = np.where(np.isin(day_of(times), _NO_DATES), NAT, times)
         if name not in self.clocks:
-            return np.zeros(len(self), "timedelta64[s]")
+            return times
         clocks = pc.utf8_trim_whitespace(self.values[self.clocks[name]])
-        clocks = pc.if_else(to_arrow(identifiers.is_missing(clocks)), strings(["0:00"])[0], clocks)
-        on_day_zero = pc.utf8_replace_slice(clocks, 0, 0, "1970-01-01 ")
-        return read_dates(on_day_zero, self.clocks[name], None, self.where).view("timedelta64[s]")
+        clocks = pc.if_else(to_arrow(identifiers.is_missing(clocks)), strings(["0"])[0], clocks)
+        on_day_zero = pc.utf8_replace_slice(pc.utf8_lpad(clocks, 4, "0"), 0, 0, "1970-01-01 ")
+        since_midnight = read_dates(on_day_zero, self.clocks[name], None, self.where)
+        return np.maximum(times, day_of(times) + since_midnight.view("timedelta64[s]"))
 
     def refuse(self, faulty: np.ndarray, name: str, fault: str) -> None:
         if faulty.any():

@@ -6,7 +6,7 @@ The user's ``--meaning`` comes before them all. A value that nothing explains is
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -59,7 +59,6 @@ VOID = (
     "rescinded|invalid(ated)?|superseded|replaced|obsolete|struck|wrong (patient|chart)|misfiled|"
     "uncharted"
 )
-NAMED_LIKE_VOID = "error|delet|void|retract|cancel"
 
 DISPOSITION: Vocabulary = [
     ("other", f"{_NOT}transfer\\w*"),
@@ -122,9 +121,36 @@ STAY_STATUS: Vocabulary = [
 """A stay that was only booked is void too, since it did not take place."""
 
 
-def flag(meaning: str) -> Vocabulary:
-    """The vocabulary of a column of yes and no, where yes has this meaning."""
-    return [(meaning, "^(1|y|yes|t|true)$"), ("other", "^(0|n|no|f|false|blank)$")]
+_YES, _NO = ("1", "y", "yes", "t", "true"), ("0", "n", "no", "f", "false")
+_IN_HOSPITAL = "inpatient|inhospital|hospital|atdischarge|discharged?"
+_RECORD = "enc|encounter|visit|stay|admission|note|doc|document|record|row"
+_FLAGS = {
+    "inpatient|inpt|ip": ("inpatient", "outpatient"),
+    "outpatient": ("outpatient", "inpatient"),
+    "(elective|planned)(admission)?": ("elective", "unplanned"),
+    "(nonelective|unplanned)(admission)?": ("unplanned", "elective"),
+    f"({_RECORD})?((entered)?(in)?error|deleted?|void(ed)?|retracted|cancell?ed)": (
+        "deleted",
+        "valid",
+    ),
+    f"({_IN_HOSPITAL})?(death|died|expired?)({_IN_HOSPITAL})?": ("died", "alive"),
+    f"deceased({_IN_HOSPITAL})|({_IN_HOSPITAL})mortality": ("died", "alive"),
+    f"({_IN_HOSPITAL})?(alive|survived)({_IN_HOSPITAL})?": ("alive", "died"),
+}
+"""Names of columns of yes and no, with the words that yes and no stand for in them."""
+DEATH_FLAG: Vocabulary = [
+    ("died", f"^({'|'.join(_YES)})$"),
+    ("other", f"^({'|'.join(_NO)}|{BLANK})$"),
+]
+
+
+def flag_words(name: str, words: Iterable[str]) -> dict[str, str]:
+    """What yes and no stand for in a column such as IS_INPATIENT. Empty if it is no such flag."""
+    if all(word in _YES + _NO or not is_code(word) for word in words):
+        for pattern, (yes, no) in _FLAGS.items():
+            if re.fullmatch(f"(is|was)?({pattern})(flag|yn|ind)?", name_key(name)):
+                return dict.fromkeys(_YES, yes) | dict.fromkeys(_NO, no)
+    return {}
 
 
 @lru_cache(maxsize=4096)
@@ -187,11 +213,6 @@ class Categories:
             f"{', '.join(shown)}. Say whether each means {choices}, as in --meaning {example}.",
         )
 
-    def reading(self, records: np.ndarray, meaning: str) -> str:
-        """How the column was understood, for the user to check."""
-        yes, no = (", ".join(self.shown(chosen)) or "none" for chosen in (records, ~records))
-        return f"Values of {self.name!r} read as {meaning}: {yes}. As not: {no}."
-
 
 class Meanings:
     """What the user said with ``--meaning WORD=died``, or for one column, ``COLUMN:WORD=died``."""
@@ -212,9 +233,11 @@ class Meanings:
         found, places = distinct(fields.values[name])
         values = found.to_pylist()
         possible = {meaning for meaning, _ in vocabulary}
+        words = list(map(wording, values))
+        flags = flag_words(name, words)
         meanings = [
-            self._said(name, word, possible) or meaning_in(vocabulary, word)
-            for word in map(wording, values)
+            self._said(name, word, possible) or meaning_in(vocabulary, flags.get(word, word))
+            for word in words
         ]
         return Categories(fields, name, values, meanings, places)
 

@@ -1,6 +1,5 @@
 """Reading the notes of the wanted types: whole, in plain text, and with when each existed."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from io import BufferedRandom
@@ -28,13 +27,13 @@ from sigterms.tokens.markup import without_markup
 _DISCHARGE = "(e ?)?discharge|dischg?|d ?c"
 _SUMMARY = (
     "ds|ad|18842 5|addend(um|a)( note| report)?|(e ?)?discharge|"
-    rf"(.* )?({_DISCHARGE}) ?(summ?(ary|aries)?|note|letter|report|addendum)\b.*|"
+    rf"(?!post)(.* )?({_DISCHARGE}) ?(summ?(ary|aries)?|note|letter|report|addendum)\b.*|"
     ".*summary (of|at|on) discharge"
 )
-_ADDENDUM = "ad|.*(addend(um|a)|amendment).*"
+_ADDENDUM = "ad|.*(addend(um|a)|amend(ment|ed)).*"
 _HEADED_ADDENDUM = r"^\W*((discharge|summary|note)\W+)*addendum"
 _NO_TEXT = r"[\s\pZ]*(\.|null|\\n)?[\s\pZ]*"
-_PARTS = "part segment chunk seq sequence seq_num seq_no sequence_number piece part_no part_number"
+_PARTS = "seq sequence seq_num seq_no sequence_number"
 MOST_TYPES = 50
 
 
@@ -212,9 +211,7 @@ class NoteTable:
     def _void(self, fields: Fields) -> np.ndarray:
         void = np.zeros(len(fields), bool)
         for name in self._statuses:
-            is_flag = re.search(meanings.NAMED_LIKE_VOID, name.lower())
-            vocabulary = meanings.flag("void") + meanings.STATUS if is_flag else meanings.STATUS
-            column = self._export.meanings.read(fields, name, vocabulary)
+            column = self._export.meanings.read(fields, name, meanings.STATUS)
             column.refuse(column.mean(UNCLEAR), "which notes were withdrawn", "void or other")
             void |= column.mean("void")
         return void

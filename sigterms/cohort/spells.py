@@ -41,7 +41,7 @@ class Spells:
     prior_admissions: np.ndarray
 
     def readmitted(self, days: int) -> np.ndarray:
-        return self.next_outcome <= self.stays.discharged + days * DAY
+        return self.next_outcome <= self.stays.after_discharge(24 * days)
 
     def length_of_stay(self) -> np.ndarray:
         return np.round(np.maximum((self.stays.discharged - self.began) / DAY, 0), 3)
@@ -51,18 +51,12 @@ class Spells:
 
         Where either has only a date, whole days count: 24 hours last until the next day ends.
         """
-        discharged = self.stays.discharged[stays]
-        by_day = times <= end_of_day(discharged) + int(hours // 24) * DAY
-        by_hour = times <= discharged + round(hours * 3600) * SECOND
-        return np.where(self.stays.has_times & (times != day_of(times)), by_hour, by_day)
+        by_hour, by_day = self.stays.after_discharge(hours), self.stays.days_after_discharge(hours)
+        return times <= np.where(times == day_of(times), by_day[stays], by_hour[stays])
 
     def unfit(self, as_of: float) -> dict[str, np.ndarray]:
         """Each reason to leave a stay out, in the order in which they are counted."""
         stays = self.stays
-        if stays.has_times:  # Here an admission at midnight is not a date alone.
-            returned = self.next_unplanned <= stays.discharged + round(as_of * 3600) * SECOND
-        else:
-            returned = self.is_by(as_of, self.next_unplanned, slice(None))
         return {
             "continued in a later stay": self.continued,
             "newborn": self.newborn,
@@ -71,7 +65,8 @@ class Spells:
             "no discharge date": np.isnat(stays.discharged),
             "discharged before admission": stays.discharged < day_of(stays.admitted),
             "dead by the time of prediction": self.is_by(as_of, stays.death, slice(None)),
-            "readmitted by the time of prediction": returned,
+            "readmitted by the time of prediction": self.next_unplanned
+            <= stays.after_discharge(as_of),
         }
 
 
@@ -162,7 +157,8 @@ def _continues(export: Export, stays: Stays, order: np.ndarray, ended: np.ndarra
     before = np.roll(order[latest], 1)
     follows = np.diff(patients[order], prepend=-1) == 0
     admitted, left = stays.admitted[order], ended[before]
-    at_once = follows & (admitted <= left + HOUR)
+    at_once_until = np.where(stays.has_time[before], left + HOUR, end_of_day(left))
+    at_once = follows & (admitted <= at_once_until)
     by_next_day = follows & (admitted <= end_of_day(left) + DAY)
 
     transfer = any_mean(stays.dispositions, "transfer", count)[before]

@@ -8,7 +8,16 @@ import pyarrow as pa
 
 from sigterms.cohort import columns, meanings
 from sigterms.cohort.export import Export
-from sigterms.cohort.fields import DAY, Fields, Ids, day_of, is_dates_alone, latest_meant
+from sigterms.cohort.fields import (
+    DAY,
+    SECOND,
+    Fields,
+    Ids,
+    day_of,
+    end_of_day,
+    is_dates_alone,
+    latest_meant,
+)
 from sigterms.cohort.meanings import BLANK, UNCLEAR, Categories, any_of, fits
 from sigterms.cohort.people import People
 from sigterms.errors import SigtermsError
@@ -17,6 +26,8 @@ from sigterms.reading.dates import NAT
 
 # MIMIC moves each patient's dates to some year from 2100 on.
 SHIFTED_FROM = np.datetime64("2090-01-01", "s")
+_SAS_DAYS = r"\s*(1\d|2[0-8])\d{3}(\.\d+)?\s*"
+"""In a spreadsheet's count, these days are before 1980."""
 _LIKE_A_DATE = r".*\d{4}.*|\s*\d+[-/. ]\w+[-/. ]\d+.*"
 
 
@@ -24,15 +35,16 @@ _LIKE_A_DATE = r".*\d{4}.*|\s*\d+[-/. ]\w+[-/. ]\d+.*"
 class Stays:
     """One entry for each inpatient or observation stay.
 
-    ``death`` is the patient's earliest recorded time of death, or NaT. ``other_encounters`` are
-    the ids of the rest of the table, which ``not_stays`` counts by reason.
+    ``has_time`` marks those whose discharge has a time of day. ``death`` is the patient's earliest
+    recorded time of death, or NaT. ``other_encounters`` are the ids of the rest of the table,
+    which ``not_stays`` counts by reason.
     """
 
     ids: Ids
     patients: Ids
     admitted: np.ndarray
     discharged: np.ndarray
-    has_times: bool
+    has_time: np.ndarray
     has_real_dates: bool
     planned: np.ndarray
     newborn: np.ndarray
@@ -49,6 +61,14 @@ class Stays:
 
     def __len__(self) -> int:
         return len(self.admitted)
+
+    def after_discharge(self, hours: float) -> np.ndarray:
+        """So long after each discharge. After a date alone, whole days count, to their end."""
+        by_hour = self.discharged + round(hours * 3600) * SECOND
+        return np.where(self.has_time, by_hour, self.days_after_discharge(hours))
+
+    def days_after_discharge(self, hours: float) -> np.ndarray:
+        return end_of_day(self.discharged) + int(hours // 24) * DAY
 
 
 def read_stays(export: Export) -> Stays:
@@ -76,12 +96,17 @@ def read_stays(export: Export) -> Stays:
     death_dates = [name for name in dated if name in deaths]
     admitted, discharged, *death_times = fields.dates([*times, *death_dates])
     fields.refuse_blanks(np.isnat(admitted), times[0])
+    fields.refuse(
+        matches(fields.values[times[0]], _SAS_DAYS),
+        times[0],
+        "looks like SAS's count of days since 1960. Export it with a format such as DATE9.",
+    )
     has_real_dates = bool(np.mean(admitted < SHIFTED_FROM) > 0.5)
     if has_real_dates:  # A date such as 9999-12-31 stands for a patient who is still in.
         discharged = np.where(discharged > np.datetime64("now", "s") + 2 * DAY, NAT, discharged)
-    has_times = not is_dates_alone(admitted) and not is_dates_alone(discharged)
-    if not has_times:
-        admitted, discharged = day_of(admitted), day_of(discharged)  # Or day 30 would be cut short.
+    has_time = _has_time(fields, times, admitted, discharged)
+    if not has_time.any():
+        admitted, discharged = day_of(admitted), day_of(discharged)
 
     death = np.fmin.reduce([np.full(len(fields), NAT), *death_times])
     died = (latest_meant(death) >= admitted) & (death <= latest_meant(discharged))
@@ -105,7 +130,7 @@ def read_stays(export: Export) -> Stays:
         patients=patients,
         admitted=admitted,
         discharged=discharged,
-        has_times=has_times,
+        has_time=has_time,
         has_real_dates=has_real_dates,
         planned=_planned(export, urgency, len(fields)),
         newborn=_any(len(fields), [fits(fields.values[n], "new ?born") for n in types + classes]),
@@ -128,6 +153,16 @@ def any_mean(read: list[Categories], meaning: str, count: int) -> np.ndarray:
 
 def _any(count: int, masks: list[np.ndarray]) -> np.ndarray:
     return np.any([np.zeros(count, bool), *masks], axis=0)
+
+
+def _has_time(
+    fields: Fields, names: list[str], admitted: np.ndarray, discharged: np.ndarray
+) -> np.ndarray:
+    """A stay has none if either column has none, or if both its cells are dates alone."""
+    if is_dates_alone(admitted) or is_dates_alone(discharged):
+        return np.zeros(len(fields), bool)
+    with_clocks = [matches(fields.values[name], ".*:.*") for name in names]
+    return np.any([*with_clocks, discharged > day_of(discharged)], axis=0)
 
 
 def _at_end(chosen: np.ndarray, admitted: np.ndarray, discharged: np.ndarray) -> np.ndarray:
@@ -154,6 +189,10 @@ def _find_stays(
     """Which encounters are admissions that took place, and how many of the others are what."""
     count = len(encounters)
     read = [export.meanings.read(encounters, name, meanings.STAY_STATUS) for name in statuses]
+    for column in read:
+        if columns.key(column.name) != "status":  # That may be of anything.
+            column.refuse(column.codes(), "which stays were cancelled", "void or other")
+            export.tell_reading(column, column.mean("void"), "cancelled")
     void = any_mean(read, "void", count)
     inpatient = np.ones(count, bool)
     if "encounter-class" not in export.settings.columns and classes in ([], types):
@@ -167,8 +206,7 @@ def _find_stays(
             unclear |= column.mean("emergency")
         question = "which are inpatient or observation stays"
         column.refuse(unclear & ~void, question, "inpatient or other")
-        reading = column.reading(inpatient, "an admission")
-        export.notices.append(f"{reading} If that is wrong, see --meaning.")
+        export.tell_reading(column, inpatient, "an admission")
     is_stay = inpatient & ~void
     if not is_stay.any():
         raise SigtermsError(
@@ -194,8 +232,8 @@ def _stay_ids(export: Export, fields: Fields, name: str) -> Ids:
 def _is_flag(values: pa.Array, name: str) -> bool:
     """A flag says yes or no. Among the codes of a disposition, 1 is usually home."""
     words = {meanings.wording(value) for value in values.unique().to_pylist()} - {BLANK}
-    others = {w for w in words if meanings.meaning_in(meanings.flag("died"), w) == UNCLEAR}
-    if words == {"1"} and not re.search("die|dea|dece|expir", name.lower()):
+    others = {w for w in words if meanings.meaning_in(meanings.DEATH_FLAG, w) == UNCLEAR}
+    if words == {"1"} and not re.search("die|dea|dece|expir|alive|surviv", name.lower()):
         return False
     return bool(words - others) and not any(map(meanings.is_code, others))
 
@@ -217,7 +255,7 @@ def _read_endings(
         if not _is_flag(fields.values[name], name):
             dispositions.append(export.meanings.read(fields, name, meanings.DISPOSITION))
         elif name in of_death:
-            flag = export.meanings.read(fields, name, meanings.flag("died") + meanings.DISPOSITION)
+            flag = export.meanings.read(fields, name, meanings.DEATH_FLAG + meanings.DISPOSITION)
             flag.refuse(flag.mean(UNCLEAR), "whether the patient died", "died or other")
             flags.append(flag)
     telling = [column for column in dispositions if column.name in of_death]
@@ -231,9 +269,7 @@ def _read_endings(
                 "which mean a death or a transfer to another hospital",
                 "died, transfer or other",
             )
-        if not export.is_mimic:
-            reading = column.reading(column.mean("died"), "died")
-            export.notices.append(f"{reading} If that is wrong, see --meaning.")
+        export.tell_reading(column, column.mean("died"), "died")
     for column in flags + telling:
         _check_deaths_are_final(column, patients, admitted)
     return any_mean(flags + telling, "died", len(fields)), dispositions
@@ -262,9 +298,8 @@ def _planned(export: Export, urgency: list[Categories], count: int) -> np.ndarra
             _check_named_types(export, column, planned)
         else:
             refuse_unclear_types(column, column.codes())
-            if planned.any() and not export.is_mimic:
-                reading = column.reading(planned, "planned")
-                export.notices.append(f"{reading} If that is wrong, give --planned.")
+            if planned.any():
+                export.tell_reading(column, planned, "planned", "--planned")
     if not planned.any():
         export.notices.append(
             f"{export.stays.name} marks no admission as planned, so any can be a readmission. "

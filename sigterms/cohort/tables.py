@@ -66,6 +66,9 @@ class ExportTable:
         named = columns.named(self.names, role)
         if role in columns.TIMES:
             named = [name for name in named if not self._holds_clocks(name)]
+        if role == "encounter-class":  # Its names are vague, so one in plain words comes first.
+            worded = self.recognised(role)
+            named = [name for name in named if name in worded] or ([] if worded else named)
         if named and role not in _ALL_COUNT:
             return named
         others = [name for name in self.recognised(role) if name not in named]
@@ -87,7 +90,7 @@ class ExportTable:
         clocks = {
             re.sub("time|tm", "", columns.key(name)): name
             for name in self._sample
-            if re.search("time|tm", name.lower()) and self._holds_clocks(name)
+            if self._holds_clocks(name)
         }
         stems = {name: re.sub("date|dt", "", columns.key(name)) for name in names}
         return {name: clocks[stem] for name, stem in stems.items() if stem in clocks}
@@ -101,7 +104,8 @@ class ExportTable:
         return self._settings.columns.get(role) or columns.USUAL_NAMES[role].split()
 
     def _holds_clocks(self, name: str) -> bool:
-        return columns.are_clocks(self._sample.get(name, []))
+        named_so = re.search("time|tm", name.lower())
+        return bool(named_so) and columns.are_clocks(self._sample.get(name, []))
 
     @cached_property
     def _sample(self) -> dict[str, list[str]]:

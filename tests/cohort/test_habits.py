@@ -110,7 +110,8 @@ def test_mimic_iv_text_exists_when_it_is_stored(export):
         ("document_id,seq", {}),
         ("EVENT_ID,BLOB_SEQ_NUM", {}),
         ("unused,Line Number", {}),
-        ("Doc,Piece", {"note_id": "Doc", "note_line": "Piece"}),
+        ("DOC_KEY,TEXT_LINE_NBR", {}),
+        ("Doc,Nth", {"note_id": "Doc", "note_line": "Nth"}),
     ],
 )
 def test_lines_are_joined_in_numeric_order_with_nothing_between(export, header, options):
@@ -425,7 +426,7 @@ def test_a_table_with_no_dates_loses_its_addenda(export, notes):
 
 def test_a_time_of_day_may_have_a_column_of_its_own(export):
     stays = """stay_id,patient_id,admit_date,admit_time,discharge_date,discharge_time
-1,A,2024-01-02,0900,2024-01-05,8:00 AM
+1,A,2024-01-02,900,2024-01-05,8:00 AM
 2,A,2024-01-06,2000,2024-01-09,"""
     notes = "stay_id,note_date,note_time,text\n1,2024-01-06,08:00,a\n1,2024-01-06,08:01,b"
     table = export.table(stays, notes)
@@ -459,3 +460,46 @@ def test_columns_named_like_the_future_are_not_kept(export):
         assert "after discharge" in export.refusal(plus(RETURN, name, 1, 2), keep_columns=name)
     for name in ("readmission_risk", "prior_readmissions", "preadmission_drugs"):
         assert export.table(plus(RETURN, name, 1, 2), keep_columns=name)[name].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "second", "labels"),
+    [
+        ("INPATIENT_YN", "Y", "N", {1: 0}),
+        ("cancelled", "false", "true", {1: 0}),
+        ("IsElective", "0", "1", {1: 0, 2: 0}),
+        ("unplanned", "Yes", "No", {1: 0, 2: 0}),
+        ("death_flag", "0", "1", {1: 1}),
+        ("discharged_alive", "Y", "N", {1: 1}),
+        ("medication_error", "N", "Y", {1: 1, 2: 0}),
+        ("smoker", "N", "Y", {1: 1, 2: 0}),
+    ],
+)
+def test_a_flag_means_what_its_name_says(export, column, first, second, labels):
+    assert export.labels(plus(RETURN, column, first, second)) == labels
+
+
+@pytest.mark.parametrize(
+    ("column", "codes"), [("PV1_2", "IO"), ("enc_class_id", "12"), ("encounter_status", "23")]
+)
+def test_coded_classes_and_statuses_are_not_ignored(export, column, codes):
+    assert f"'{column}' holds a code" in export.refusal(plus(RETURN, column, *codes))
+
+
+def test_a_class_in_words_is_preferred_to_one_in_codes(export):
+    stays = plus(plus(RETURN, "ADT_PAT_CLASS_C", 101, 102), "io", "Inpatient", "Outpatient")
+    assert export.labels(stays) == {1: 0}
+
+
+def test_placeholders_are_no_dates(export):
+    notes = "stay_id,note_date,text\n1,2024-01-05,Well.\n1,1900-01-01,Back with sepsis."
+    people = "patient_id,death_date\nA,1899-12-30 00:00"
+    assert export.texts(RETURN, notes, people) == {1: "Well."}
+    assert "SAS" in export.refusal(f"{HEAD}\n1,A,23377,23380")
+
+
+def test_a_stay_with_dates_alone_has_whole_days_beside_others_with_times(export):
+    stays = f"{HEAD}\n1,A,2024-01-02,2024-01-05\n2,A,2024-02-04 15:00,2024-02-06 12:00"
+    assert export.labels(stays, "stay_id,note_date,text\n1,2024-01-06 23:00,Well.") == {1: 1}
+    assert export.labels(stays.replace("02-04", "01-05")) == {2: 0}
+    assert export.left_out == {"continued in a later stay": 1}
