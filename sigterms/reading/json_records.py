@@ -37,6 +37,12 @@ class JsonLines:
                 if value is not None or key not in self._types:
                     self._types[key] = _TYPES.get(type(value), pa.string())
         self.header = list(self._types)
+        values = [value for record in records.values() for value in record.values()]
+        if len(records) == 1 and values and all(isinstance(v, list | dict) for v in values):
+            raise SigtermsError(
+                f"{source.path} is one JSON object, with the records nested inside it. Export them "
+                "as one array of objects, as pandas does with orient='records'."
+            )
 
     def pieces(self, positions: Sequence[int]) -> Iterator[Piece]:
         keys = [self.header[at] for at in positions]

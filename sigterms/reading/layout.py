@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 from sigterms.errors import SigtermsError
 from sigterms.reading.arrays import is_empty, to_arrow, to_numpy
 from sigterms.reading.columns import name_key
+from sigterms.reading.labels import MISSING
 from sigterms.reading.source import Piece
 
 SAMPLE_ROWS = 50
-FOOTER_ROWS = 20
+FOOTER_ROWS = 40
 _END_OF_FILE = "\x1a"  # Windows's copy command ends a file with it.
 _TOTAL = re.compile(
     r"(grand |sub-?)?totals?( rows| records| notes| count)?:?[ \d,.]*(rows|records|notes)?"
@@ -24,6 +25,7 @@ _CLOSING_LINE = re.compile(
     r"\(\d+ rows?( affected)?\)|\d+ rows selected\.?|completion time: \S+|```|\\\.", re.IGNORECASE
 )
 _FIGURE = re.compile(r"[-+\d\s.,'%]*|=SUM\(.*\)")
+_UNIT = re.compile(r"\(.*\)|\[[^*]*\]|[-–%]")
 
 Cells = Sequence[str]
 
@@ -141,21 +143,14 @@ class Records:
         first, *body = _rows(piece, slice(SAMPLE_ROWS))
         if len(body) < 5 or len(first.cells) == 1:
             return piece
-        pairs = list(zip(first.cells, _columns(body), strict=True))
-        figures = [cell for cell, column in pairs if all(map(_has_digit, column))]
-        unlike = sum(not _has_digit(cell) for cell in figures)
-        if not all(cell[0] + cell[-1] in ("()", "[]") for cell in filled(first.cells)):
-            is_usual = any(cell and cell in column for cell, column in pairs)
-            is_wordy = any(_words(cell) > 3 for cell in first.cells)
-            if is_usual or is_wordy or 2 * unlike <= len(figures):
-                return piece
-            if unlike == 1 and any(map(str.isalnum, "".join(first.cells))):
-                raise SigtermsError(
-                    f"{self._name}, row {first.number:,} looks like units or a second header, and "
-                    "not like the rows under it. Remove it, or if it is a record, move it down."
-                )
-        elif not figures:
+        signs = _signs_of_units(first.cells, _columns(body))
+        if not signs:
             return piece
+        if signs == 1:
+            raise SigtermsError(
+                f"{self._name}, row {first.number:,} looks like units or a second header, and "
+                "not like the rows under it. Remove it, or if it is a record, move it down."
+            )
         self._notices.append(f"skipped row {first.number:,}, which gives units and is no record")
         return _only(piece, piece.rows != first.number)
 
@@ -163,8 +158,6 @@ class Records:
         """The number of the first row of the totals and remarks that end the table, if any do."""
         for at in range(max(len(rows) - FOOTER_ROWS, 0), len(rows)):
             first, *others = rows[at:]
-            if not (first.fault or len(filled(first.cells)) == 1 or is_total(first.cells)):
-                continue
             columns = _columns([row for row in rows[:at] if not row.fault])
             set_apart = at > 0 and first.number > rows[at - 1].number + 1
             total = _is_closing_total(first, columns)
@@ -175,15 +168,30 @@ class Records:
                 kind = "a total" if total and not others else "a footer"
                 self._notices.append(f"skipped row{span or f' {first.number:,}'}, {kind}")
                 return first.number
-            gaps = sum(
-                not _fits(c, column) for c, column in zip(first.cells, columns, strict=False)
-            )
-            if set_apart and gaps and len(columns) > 1 and not first.fault:
+            if not first.fault and _may_be_remark(first, columns, set_apart, not others):
                 raise SigtermsError(
                     f"{self._name}, row {first.number:,} looks like the start of a footer. Remove "
-                    "the footer, or if this is a record, remove the blank row above it."
+                    "the footer, or if this is a record, move it to the top of the table."
                 )
         return np.inf
+
+
+def _signs_of_units(cells: Cells, columns: list[Cells]) -> float:
+    """How many columns of figures have a word here. Infinite if the row can be nothing else."""
+    pairs = list(zip(cells, columns, strict=True))
+    coded = [(cell, column) for cell, column in pairs if all(map(_has_digit, column))]
+    if any(cell and cell in column for cell, column in pairs) or not coded:
+        return 0
+    if all(_UNIT.fullmatch(cell) for cell in filled(cells)):
+        return np.inf
+    has_figure = any(_shape(cell) in map(_shape, column) for cell, column in coded)
+    if has_figure or any(_words(cell) > 3 for cell in cells):
+        return 0
+    return sum(cell.lower() not in MISSING and not _has_digit(cell) for cell, _ in coded)
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"[-\d.,]*\d", "0", cell)
 
 
 def _is_closing_total(row: Row, columns: list[Cells]) -> bool:
@@ -199,11 +207,28 @@ def _is_remark(row: Row, columns: list[Cells], set_apart: bool) -> bool:
     if len(columns) < 2:
         return False
     if not row.fault:
-        return len(filled(row.cells)) == 1 and _is_out_of_place(row, columns)
+        if not _is_out_of_place(row, columns):
+            return False
+        is_sentence = _words(filled(row.cells)[0]) > 2
+        strangers = sum(map(_is_stranger, row.cells, columns)) if is_sentence else 0
+        return len(filled(row.cells)) == 1 or strangers > 1
     # A short row may also be a record that was cut off, or the rest of the text above it.
     if set_apart:
         return len(row.cells) == 1 or _is_out_of_place(row, columns)
     return _is_out_of_place(row, columns) and max(map(_words, columns[-1])) <= 1
+
+
+def _may_be_remark(row: Row, columns: list[Cells], set_apart: bool, is_last: bool) -> bool:
+    """Whether a row is too unlike the others to pass for a record, and too like them to skip."""
+    if len(columns) < 2 or not (set_apart or is_last):
+        return False
+    pairs = list(zip(row.cells, columns, strict=True))
+    gaps = [column for cell, column in pairs if not cell and all(column)]
+    if len(filled(row.cells)) == 1:
+        return bool(gaps) if set_apart else len(gaps) > 1 and not row.cells[0]
+    if set_apart and any(_words(cell) > 1 and _is_stranger(cell, column) for cell, column in pairs):
+        return True
+    return _is_out_of_place(row, columns) and any(map(_is_prose, gaps))
 
 
 def _continues_footer(row: Row, columns: list[Cells]) -> bool:
@@ -212,10 +237,14 @@ def _continues_footer(row: Row, columns: list[Cells]) -> bool:
 
 
 def _is_out_of_place(row: Row, columns: list[Cells]) -> bool:
-    """Whether the row begins with words in a column of codes or figures."""
+    """Whether the first thing in the row is a stranger to its column."""
     pairs = zip(row.cells, columns, strict=False)
-    cell, column = next(((cell, column) for cell, column in pairs if cell), ("", []))
-    if not cell or _is_prose(column):
+    return next((_is_stranger(cell, column) for cell, column in pairs if cell), False)
+
+
+def _is_stranger(cell: str, column: Cells) -> bool:
+    """Whether the cell has words where the other rows have codes or figures."""
+    if cell.lower() in MISSING or _is_prose(column):
         return False
     return _words(cell) > max(map(_words, column)) or _lacks_figures(cell, column)
 

@@ -122,7 +122,7 @@ class Quoting:
         one_line = ends.searchsorted(self.opens) == ends.searchsorted(self.closes)
         if (one_line & encloses).any() or self.runaway() is not None:
             return False
-        if self.delimiter == "\t" and enclosed.sum() > 4:
+        if self.delimiter == "\t" and enclosed.sum() > 2:
             return False
 
         def shapes(chosen: np.ndarray) -> list[set[bytes]]:
@@ -132,7 +132,8 @@ class Quoting:
             return list(map(set, zip(*masked, strict=True)))
 
         # A text of a few lines may have just so many commas by chance, but not ids or labels too.
-        pairs = zip(shapes(enclosed), shapes(~enclosed), strict=False)
+        usual = shapes(~enclosed) or [{b"0"}] * width
+        pairs = zip(shapes(enclosed), usual, strict=True)
         return not any(inside <= outside - {b""} for inside, outside in pairs)
 
     def _closed_early(self) -> np.ndarray:

@@ -194,7 +194,7 @@ def _format(source: Source, expect: Sequence[str]) -> Format:
         raise SigtermsError(
             f"{source.path} is a web page or XML, whatever its name. Save it again as xlsx or CSV."
         )
-    if re.match(r'\{|\[\s*[\[{"\]]', opening):
+    if re.match(r'\{|\[\s*(\{|[\["\]][^\t\n]*(\n|$))', opening):
         from sigterms.reading.json_records import JsonArray, JsonLines
 
         return JsonLines(source) if opening.startswith("{") else JsonArray(source)

@@ -119,6 +119,9 @@ def test_quotes_inside_plain_cells_are_text(read):
         ("id,text\n1,a b\n2,c d\nSECRET goes on\n", "row 4 has 1 cell"),
         ("id,text,label\n1,a b,0\n2,c d,1\n3,SECRET", "row 4 has 2 cells"),
         ("text,label\na b,0\nc d,1\n\nSECRET footer,\n", "row 5 looks like .* a footer"),
+        ("text,label\na b,0\n\nSECRET rows, so take care\n", "row 4 looks like .* a footer"),
+        ("id,text,label\n1,at home,0\n2,on ward,1\nMean,,0.5\n", "row 4 looks like .* a footer"),
+        ('{"data": [{"text": "SECRET"}]}', "records nested inside"),
         ("id,text\nnumber,SECRET\n" + "1,a b\n" * 5, "row 2 looks like units"),
         ("text,Text ,label\na,b,1\n", "more than one column named 'text'"),
         (gzip.compress(as_text(ROWS * 99).encode())[:-9], "truncated"),
@@ -207,6 +210,8 @@ def test_stray_quotes_in_unquoted_text_merge_no_rows(read, monkeypatch, texts, d
     for at, text in texts.items():
         rows[at][1] = text
     assert read(joined(rows, delimiter)) == rows
+    if 59 not in texts:
+        assert read(joined(rows[:51], delimiter).rstrip()) == rows[:51]
 
 
 @pytest.mark.parametrize("delimiter", "\t,")
@@ -230,6 +235,8 @@ def test_quotes_after_a_backslash_or_a_space(read, text):
 def test_backslash_escapes(read, delimiter):
     rows = [["1", r"Home\nnurse\tC:\\new", "0"], ["2", r"\N", "1"]]
     assert read(joined(rows, delimiter)) == [["1", "Home\nnurse\tC:\\new", "0"], ["2", "", "1"]]
+    flattened = [["1", r"a\nb", "0"], ["2", r"c\nd", "0"], ["3", r"n\v\nfever", "1"]]
+    assert read(joined(flattened, delimiter))[2][1] == "n\\v\nfever"
     for text in r"see C:\new\table", r"at \\server\notes", r"n\v and w\nausea c\o", r"{\rtf1\par}":
         assert read(joined([["1", text, "0"]], delimiter)) == [["1", text, "0"]]
 
@@ -261,6 +268,7 @@ def test_a_header_is_no_record_when_columns_go_by_position(read, header, second)
         "Confidential,,\n,,\n,,\n",
         "Total,,30\n\nPage 1 of 1\n",
         ",Total 250,\n",
+        "Data are provisional, may change, do not share\n",
     ],
 )
 def test_a_footer_is_skipped_with_a_notice(read, monkeypatch, footer, size):
@@ -276,8 +284,15 @@ def test_a_row_of_units_is_skipped_with_a_notice(read, units):
 
 
 def test_odd_first_and_last_records_are_records(read):
-    for row in ["N99", "", ""], ["N99", "Total 250", "1"], ["x", "stable", "0"]:
+    for row in (
+        ["N99", "", ""],
+        ["N99", "Total 250", "1"],
+        ["x", "stable", "0"],
+        ["N99", "ok", "NA"],
+    ):
         assert read(joined([row, *numbered(), row])) == [row, *numbered(), row]
+    measured = [["NA", "NA", "x"], *([str(n), "1.5", "x"] for n in range(9)), ["?", "NA", "y"]]
+    assert read(joined(measured)) == measured
     assert read("text\nfever\nTotal 250\n") == [["fever"], ["Total 250"]]
     assert read("text,label\na b,0\nc d,1\nTotal 250,1\n")[-1] == ["Total 250", "1"]
 
