@@ -130,7 +130,7 @@ def _is_one_word(
     stem = prefix.removeprefix(NEGATED)
     if len(stem) < SHORTEST_PREFIX or any(map(str.isdigit, stem)):
         return False
-    if len(stem) >= ROOT_LETTERS.stop or _related_share(prefix, notes) >= RELATED_SHARE:
+    if len(stem) >= ROOT_LETTERS.stop or _endings_are_alike(prefix, notes):
         return True
     if len(stem) not in ROOT_LETTERS or (len(stem) == ROOT_LETTERS.start and not is_marked):
         return False
@@ -138,8 +138,8 @@ def _is_one_word(
     return all(_branches(training, start) <= MOST_BRANCHES for start in (prefix, prefix[:-1]))
 
 
-def _related_share(prefix: str, notes: dict[str, int]) -> float:
-    """The share of the notes in which what follows the prefix is like its commonest ending.
+def _endings_are_alike(prefix: str, notes: dict[str, int]) -> bool:
+    """Whether several forms, with nearly all the notes, end like the commonest after the prefix.
 
     Two endings are alike if one starts with the other, their first two letters match, or both are
     short. They may be a letter longer where the prefix is itself a common word, as in "falling".
@@ -153,7 +153,9 @@ def _related_share(prefix: str, notes: dict[str, int]) -> float:
         shared = min(len(ending), len(main), 2)
         return ending[:shared] == main[:shared] or max(len(ending), len(main)) <= short
 
-    return sum(count for ending, count in endings.items() if is_related(ending)) / total
+    related = [count for ending, count in endings.items() if is_related(ending)]
+    forms = sum(count >= FEWEST_FORM_NOTES for count in related)
+    return forms >= FEWEST_FORMS and sum(related) >= RELATED_SHARE * total
 
 
 def _branches(training: TrainingSet, prefix: str) -> int:

@@ -92,6 +92,13 @@ def test_a_family_must_add_to_its_plainest_member():
     assert terms_of(frame)[0] == "dialysis"
 
 
+def test_a_rare_stranger_makes_no_family():
+    frame = notes(["three"])
+    without = frame[(frame["label"] == 1) & ~frame["text"].str.contains("three")]
+    frame.loc[without.index[:7], "text"] += " threapy"
+    assert terms_of(frame)[0] == "three"
+
+
 def test_plain_words_are_to_be_had():
     assert set(terms_of(notes(HOSPITAL), families=False)[:4]) == set(HOSPITAL)
 
