@@ -23,7 +23,8 @@ _CUES = {
         resolution resolved resolve relief relieve relieved help helped worsening progression
         doubt contrast delay""",
     "DEGREE": """significant interval appreciable substantial further much major real definite
-        obvious gross any a an""",
+        obvious gross suspicious marked notable overall any a an""",
+    "ABLE": "able possible to",
     "SURE": "sure certain necessarily just only",
     # Words that end a clause.
     "OPENER": """but however although though except yet whereas which because reports endorses
@@ -41,10 +42,14 @@ _CUES = {
         mobilising mobilizing states stated says said describes described notes reported
         complained endorsed presented admitted discharged transferred treated given prescribed
         diagnosed referred advised returned became got gets went goes came wears vapes chews
-        exercises refuses refused declines declined wants persists persisted suffers""",
+        exercises refuses refused declines declined wants persists persisted suffers
+        injects consumes drives swims plays enjoys follows keeps gives makes tries agrees agreed
+        understands plans resides sees saw knows thinks believes mentions experiences experienced
+        mobilises mobilizes manages managed responded recovered commenced begun began grew
+        sent ordered""",
     "STATE": """present positive normal stable intact clear regular soft supple warm alert awake
         afebrile comfortable unremarkable unchanged improved improving better resolved well
-        daily independently ongoing""",
+        daily independently ongoing smoker drinker""",
     "LEAD": "on with taking using still now currently mild moderate minimal trace slight small",
     "LINK": "or nor when while that if as whether",
     "ADVERB": """also again completely entirely fully definitely definitively totally reliably

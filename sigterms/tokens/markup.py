@@ -52,11 +52,13 @@ def plain_text(text: str) -> str:
 
 def rows_with_markup(texts: Strings) -> list[int]:
     """The texts of a batch that ``plain_text`` may change, found without decoding any."""
-    data, content = texts.data, texts.data.data
-    signs = np.concatenate([np.flatnonzero(data == sign) for sign in b"<&\\"])
-    signs = signs[data[signs + 1] > ord(" ")]
-    found = [sign for sign in signs.tolist() if _ANY_MARKUP.match(content, sign)]
-    return np.unique(np.searchsorted(texts.offsets, found, "right") - 1).tolist()
+    content, found = texts.data.tobytes(), []
+    for sign in b"<&\\":
+        place = -1
+        while (place := content.find(sign, place + 1)) >= 0:
+            if _ANY_MARKUP.match(content, place):
+                found.append(place)
+    return sorted(set((np.searchsorted(texts.offsets, found, "right") - 1).tolist()))
 
 
 def without_markup(texts: Strings) -> Strings:

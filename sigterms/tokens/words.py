@@ -47,8 +47,7 @@ def number_words(
     data = np.concatenate([_ZEROS[:1], texts.data, _ZEROS])
     offsets = texts.offsets + 1
     _blank_markers(data, offsets)
-    lowered = data | 32
-    is_letter = lowered - ord("a") < 26
+    is_letter = (data | 32) - ord("a") < 26  # Setting this bit gives a letter's lower case.
     in_word = is_letter | (data - ord("0") < 10) | (data > 127)
     marks = _punctuation(data, in_word, offsets) if punctuation else None
     data |= is_letter.view(np.uint8) * 32
