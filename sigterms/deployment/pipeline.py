@@ -113,6 +113,7 @@ def _rules() -> Json:
         "longest_marker": LONGEST_MARKER,
         "entities": markup.ENTITIES,
         "html_tags": [*markup.UNCLOSED_TAGS, *markup.TAGS_WITH_ATTRIBUTES],
+        "inline_tags": list(markup.INLINE_TAGS),
         "rtf_controls": list(markup.RTF_CONTROLS),
         "no_text": sorted(status.NO_TEXT),
         "around_no_text": status.AROUND_NO_TEXT,

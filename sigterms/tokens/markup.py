@@ -19,7 +19,11 @@ TAGS_WITH_ATTRIBUTES = ("img", "span", "font", "table")
 RTF_CONTROLS = ("par", "pard", "line", "b0", "i0", "ulnone")
 """Control words that show a note to be RTF though it has lost its header."""
 
-_INLINE = ("a", "b", "i", "u", "s", "em", "strong", "span", "font", "sub", "sup", "mark", "wbr")
+INLINE_TAGS = (
+    *("a", "b", "i", "u", "s", "em", "strong", "span", "font", "mark", "small", "big", "wbr"),
+    *("sub", "sup", "inf"),
+)
+"""Tags that may stand within a word."""
 _BLOCKS = (
     *("p", "div", "hr", "li", "ul", "ol", "dl", "dt", "dd", "tr", "table", "caption", "pre"),
     *("blockquote", "section", "article", "header", "footer", "h1", "h2", "h3", "h4", "h5", "h6"),
@@ -131,7 +135,7 @@ def _from_html(text: str) -> str:
     for element in page.css("body *"):
         if element.tag == "br":
             element.insert_after(_LINE_BREAK)
-        elif element.tag not in _INLINE:
+        elif element.tag not in INLINE_TAGS:
             edge = _BLOCK_EDGE if element.tag in _BLOCKS else _CELL_EDGE
             element.insert_before(edge + _BULLET * (element.tag == "li"))
             element.insert_after(edge)
@@ -145,7 +149,7 @@ def _from_html(text: str) -> str:
 def _escape_stray_brackets(text: str) -> str:
     """A browser would hide ``<name>`` and the middle of "a<b and c>d", which are a note's words."""
     closed = {name.lower() for name in re.findall(f"</({_NAME})>", text)}
-    tags = {*UNCLOSED_TAGS, *_INLINE, *_BLOCKS, "th", "tbody", "head", *closed}
+    tags = {*UNCLOSED_TAGS, *INLINE_TAGS, *_BLOCKS, "th", "tbody", "head", *closed}
 
     def escaped(bracket: re.Match[str]) -> str:
         name, rest = (bracket["name"] or "").lower(), bracket["rest"] or ""

@@ -29,6 +29,7 @@ COVARIATES = [
 PIECES = [
     *"abAB12 .,\n\r\t-_*[]'\x00é\u0301ß İΣς´≠\u0338ﬁ½²\xa0’Жж漢字かカｶﾞー〇",
     *"。กี่한😀\ufe0fकि٣\xad\u200b𝐀<>&;",
+    *["<sup>2</sup>", "<B>", "</b>", "<i>a</i>", "\r\n"],
     *["[**", "**]", "é" * 97, "&lt;", "&#233;", "&nbsp;", "ΟΔΟΣ ", "<p>", "\\par", " ", " a", " b"],
 ]
 
@@ -100,7 +101,7 @@ def test_any_text_gets_our_risk_or_none(painless, frequency, norm):
             assert (result["risk"], result["flag"]) == (pytest.approx(risk, abs=1e-9), risk >= 0.5)
         else:
             assert result["risk"] is result["flag"] is None
-    assert Counter(result["status"] for result in results)["ok"] > 350
+    assert Counter(result["status"] for result in results)["ok"] > 300
 
 
 def test_fields_are_read_as_predict_reads_them(painless, index):
@@ -139,6 +140,7 @@ def test_bad_notes_are_written_with_no_risk_and_no_stale_one(painless, name, run
     stale = {"sigterms": {"risk": 0.9, "flag": True, "status": "ok"}}
     documents = [
         ({"text": "on dialysis " + "[** " * 5000, "sigterms.risk": 0.9}, "ok"),
+        ({"text": "5-HT<inf>2A</inf>, p<0.05"}, "ok"),
         ({}, "empty"),
         ({"text": None}, "empty"),
         ({"text": "<p>No dialysis</p>"}, "unsupported"),

@@ -46,7 +46,7 @@ def test_what_only_looks_like_markup_is_left(text):
     assert plain_text(text) == text
 
 
-@given(st.lists(st.from_regex(r"[a-zé<>&]+( [a-z<>&;]+)*", fullmatch=True), min_size=1))
+@given(st.lists(st.lists(st.text("abpé<>&;", min_size=1), min_size=1).map(" ".join), min_size=1))
 def test_lines_come_back_from_either_format(lines):
     assert plain_text("".join(f"<p>{html.escape(x)}</p>" for x in lines)) == "\n".join(lines)
     words = [line.replace("<", "(").replace("&", "+") for line in lines]
