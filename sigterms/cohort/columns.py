@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from sigterms.cohort import meanings
 from sigterms.cohort.meanings import BLANK, UNCLEAR, Vocabulary, meaning_in, wording
@@ -78,6 +79,7 @@ def named(names: Sequence[str], role: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+@lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """What ``period.start``, ``Period Start`` and ``PERIOD_START`` have in common."""
     return re.sub(r"[\W_]", "", name.casefold())

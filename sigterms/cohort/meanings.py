@@ -214,6 +214,11 @@ class Categories:
         )
 
 
+def any_mean(columns: list[Categories], meaning: str, count: int) -> np.ndarray:
+    """The records that have a meaning in any of some columns."""
+    return np.any([np.zeros(count, bool), *(column.mean(meaning) for column in columns)], axis=0)
+
+
 class Meanings:
     """What the user said with ``--meaning WORD=died``, or for one column, ``COLUMN:WORD=died``."""
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sigterms.cohort import meanings
+from sigterms.cohort import lines, meanings
 from sigterms.cohort.export import Export
 from sigterms.cohort.fields import Fields, places_in
 from sigterms.cohort.meanings import BLANK, UNCLEAR, any_of, fits
@@ -20,7 +20,6 @@ from sigterms.reading.arrays import distinct, matches, strings, to_arrow, to_num
 from sigterms.reading.columns import first_column, name_key
 from sigterms.reading.dates import NAT
 from sigterms.reading.identifiers import id_keys, is_missing, tidy_ids
-from sigterms.reading.numerals import read_numbers
 from sigterms.strings import Strings
 from sigterms.tokens.markup import without_markup
 
@@ -107,11 +106,12 @@ class NoteTable:
             texts = _whole_notes(texts.take(rows), notes)
         fields, places = fields.take(firsts), places[firsts]
 
-        wanted = self._is_wanted(fields.values[self._type]) if self._type else np.ones_like(void)
+        wanted = np.ones(len(fields), bool)
         kept: Counter[str] = Counter()
         if self._type:
-            kept = _count(fields.values[self._type].filter(to_arrow(wanted)))
-            dropped += _count(fields.values[self._type].filter(to_arrow(~wanted)))
+            types = fields.values[self._type]
+            wanted = fits(types, self._wanted)
+            kept, dropped = _count(types, wanted), dropped + _count(types, ~wanted)
         if not wanted.any():
             raise self._nothing_wanted(dropped)
         of_encounter = places_in(
@@ -157,13 +157,12 @@ class NoteTable:
         for batch in self._table.batches([*parts, self._text], progress, [self._text]):
             wanted = np.ones(len(batch), bool)
             if self._type:
-                wanted = self._is_wanted(batch[self._type])
-                if self._line:  # A later line may leave the type to the first.
-                    wanted |= fits(batch[self._type], BLANK)
+                # A later line may leave the type to the first.
+                wanted = fits(batch[self._type], self._wanted + f"|{BLANK}" * bool(self._line))
                 # A note counts once, by its first line, whether lines start at 0 or at 1.
-                for first, counts in dropped.items():
-                    is_first = fits(batch[self._line], first) if self._line else first == "1"
-                    counts += _count(batch[self._type].filter(to_arrow(~wanted & is_first)))
+                for first in dropped if self._line else ["1"]:
+                    counted = ~wanted & fits(batch[self._line], first) if self._line else ~wanted
+                    dropped[first] += _count(batch[self._type], counted)
             records.append(total + np.flatnonzero(wanted))
             total += len(batch)
             batch = batch if wanted.all() else batch.filter(to_arrow(wanted))
@@ -184,9 +183,6 @@ class NoteTable:
         )
         texts = Spooled.written(spool, 0, np.concatenate(lengths))
         return fields, texts, dropped["0"] | dropped["1"]
-
-    def _is_wanted(self, types: pa.Array) -> np.ndarray:
-        return fits(types, self._wanted)
 
     def _nothing_wanted(self, dropped: Counter[str]) -> SigtermsError:
         sought = ", ".join(self._export.settings.note_types) or "a discharge summary"
@@ -227,33 +223,14 @@ class NoteTable:
 
     def _in_lines(self, fields: Fields, existed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows note by note and line by line, and the number of the note that each is of."""
-        rows = np.arange(len(fields))
-        if not self._id and not self._line:
-            return rows, rows
-        values = fields.values
-        has_id = ~is_missing(tidy_ids(values[self._id])) if self._id else np.zeros(len(rows), bool)
-        # Lines with no note id belong together if their stay, type and date are the same.
-        keys = [_numbered(values[self._stay]), np.where(has_id, 0, existed.view(np.int64))]
-        keys += [np.where(has_id, _numbered(values[self._id]), -1)] if self._id else []
-        keys += [np.where(has_id, 0, distinct(values[self._type])[1])] if self._type else []
-        lines = np.where(has_id, 0, rows)
-        if self._line:
-            lines = np.asarray(
-                read_numbers(values[self._line], self._line, fields.where, required=True)
-            )
-        order = np.lexsort([lines, *keys])
-        same_note = np.all([np.diff(key[order]) == 0 for key in keys], axis=0)
-        repeats = np.isin(rows, order[1:][same_note & (np.diff(lines[order]) == 0)])
         if not self._line:
-            remedy = "If notes are cut into rows, name the column that orders them with --note-line"
-            fault = f"is repeated. {remedy}. Otherwise keep one row of each note, or see --note-id."
-            fields.refuse(repeats, str(self._id), fault)
-            return rows, rows
-        unnumbered = np.isin(rows, order[1:][same_note]) & np.isnan(lines)  # These sort last.
-        fields.refuse_blanks(unnumbered, self._line)
-        remedy = "Name the column that tells notes apart with --note-id, or remove the repeats."
-        fields.refuse(repeats, self._line, f"comes twice in one note. {remedy}")
-        return order, np.append(0, np.cumsum(~same_note))
+            if self._id:
+                lines.check_whole(fields, self._stay, self._id)
+            return np.arange(len(fields)), np.arange(len(fields))
+        types = [distinct(fields.values[self._type])[1]] if self._type else []
+        notes = lines.number_notes(fields, self._stay, self._id, [existed.view(np.int64), *types])
+        rows = lines.order_lines(fields, self._line, notes)
+        return rows, notes[rows]
 
     def _addenda(self, fields: Fields) -> np.ndarray:
         addenda = np.zeros(len(fields), bool)
@@ -272,11 +249,11 @@ class NoteTable:
         return np.lexsort([note, row, dated, sequence, addenda, places])
 
 
-def _whole_notes(lines: Spooled, notes: np.ndarray) -> Spooled:
+def _whole_notes(pieces: Spooled, notes: np.ndarray) -> Spooled:
     """Join each note's lines, with nothing between. Only then can its markup be read."""
-    start = lines.file.seek(0, 2)
-    lengths = [append(lines.file, _plain(texts)) for _, texts in lines.joined(notes, 0)]
-    return Spooled.written(lines.file, start, np.concatenate(lengths))
+    start = pieces.file.seek(0, 2)
+    lengths = [append(pieces.file, _plain(texts)) for _, texts in pieces.joined(notes, 0)]
+    return Spooled.written(pieces.file, start, np.concatenate(lengths))
 
 
 def _headed_as_addenda(texts: Spooled) -> np.ndarray:
@@ -296,13 +273,13 @@ def _plain(texts: pa.Array) -> pa.Array:
     return pc.if_else(to_arrow(empty), nothing, texts) if empty.any() else texts
 
 
-def _count(types: pa.Array) -> Counter[str]:
+def _count(types: pa.Array, chosen: np.ndarray) -> Counter[str]:
     found, places = distinct(types)
     counts: Counter[str] = Counter()
-    for kind, count in zip(found.to_pylist(), np.bincount(places).tolist(), strict=True):
+    for kind, count in zip(found.to_pylist(), np.bincount(places, chosen).tolist(), strict=True):
         kind = " ".join(kind.split())
-        counts[(kind or f"({BLANK})") if len(kind) <= 80 else "(long text)"] += count
-    return counts
+        counts[(kind or f"({BLANK})") if len(kind) <= 80 else "(long text)"] += int(count)
+    return +counts  # Without the zeros.
 
 
 def _commonest(types: Counter[str]) -> dict[str, int]:
@@ -313,10 +290,6 @@ def _commonest(types: Counter[str]) -> dict[str, int]:
 
 def _first(names: list[str]) -> str | None:
     return names[0] if names else None
-
-
-def _numbered(ids: pa.Array) -> np.ndarray:
-    return distinct(id_keys(ids))[1]
 
 
 def _ranks(values: pa.Array) -> np.ndarray:

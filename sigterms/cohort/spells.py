@@ -9,8 +9,8 @@ import numpy as np
 
 from sigterms.cohort.export import Export
 from sigterms.cohort.fields import DAY, HOUR, SECOND, day_of, end_of_day, latest_meant
-from sigterms.cohort.meanings import UNCLEAR
-from sigterms.cohort.stays import Stays, any_mean, earliest, refuse_unclear_types
+from sigterms.cohort.meanings import UNCLEAR, any_mean
+from sigterms.cohort.stays import Stays, earliest, refuse_unclear_types
 from sigterms.reading.dates import NAT
 
 YEAR = 365 * DAY

@@ -1,12 +1,12 @@
 """Reading the stays: who, when, of what kind, and how each ended."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from sigterms.cohort import columns, meanings
+from sigterms.cohort.endings import read_endings
 from sigterms.cohort.export import Export
 from sigterms.cohort.fields import (
     DAY,
@@ -18,7 +18,7 @@ from sigterms.cohort.fields import (
     is_dates_alone,
     latest_meant,
 )
-from sigterms.cohort.meanings import BLANK, UNCLEAR, Categories, any_of, fits
+from sigterms.cohort.meanings import UNCLEAR, Categories, any_mean, any_of, fits
 from sigterms.cohort.people import People
 from sigterms.errors import SigtermsError
 from sigterms.reading.arrays import matches, to_arrow
@@ -95,12 +95,7 @@ def read_stays(export: Export) -> Stays:
     dated = [name for name in endings if matches(fields.values[name].unique(), _LIKE_A_DATE).any()]
     death_dates = [name for name in dated if name in deaths]
     admitted, discharged, *death_times = fields.dates([*times, *death_dates])
-    fields.refuse_blanks(np.isnat(admitted), times[0])
-    fields.refuse(
-        matches(fields.values[times[0]], _SAS_DAYS),
-        times[0],
-        "looks like SAS's count of days since 1960. Export it with a format such as DATE9.",
-    )
+    _check_admissions(fields, times[0], admitted)
     has_real_dates = bool(np.mean(admitted < SHIFTED_FROM) > 0.5)
     if has_real_dates:  # A date such as 9999-12-31 stands for a patient who is still in.
         discharged = np.where(discharged > np.datetime64("now", "s") + 2 * DAY, NAT, discharged)
@@ -113,7 +108,7 @@ def read_stays(export: Export) -> Stays:
     if export.is_mimic:  # Its DEATHTIME is only on the stay that ended so, but may be hours off.
         died |= ~np.isnat(death)
     worded = [name for name in endings if name not in dated]
-    said_to_die, dispositions = _read_endings(
+    said_to_die, dispositions = read_endings(
         export, fields, worded, deaths, patients.numbers, admitted
     )
     died |= said_to_die
@@ -123,8 +118,12 @@ def read_stays(export: Export) -> Stays:
         )
 
     people.read(fields, patients, types)
-    death = np.fmin(death, people.death())
+    at_end = np.where(died, np.fmax(discharged, admitted), NAT)
+    death = np.fmin.reduce([death, at_end, people.death()])
     urgency = [export.meanings.read(fields, name, meanings.URGENCY) for name in types]
+    newborn = np.zeros(len(fields), bool)
+    for name in types + classes:
+        newborn |= fits(fields.values[name], "new ?born")
     return Stays(
         ids=ids,
         patients=patients,
@@ -133,9 +132,9 @@ def read_stays(export: Export) -> Stays:
         has_time=has_time,
         has_real_dates=has_real_dates,
         planned=_planned(export, urgency, len(fields)),
-        newborn=_any(len(fields), [fits(fields.values[n], "new ?born") for n in types + classes]),
+        newborn=newborn,
         died=died,
-        death=earliest(patients.numbers, np.fmin(death, _at_end(died, admitted, discharged))),
+        death=earliest(patients.numbers, death),
         in_icu=_in_icu(export, ids),
         dispositions=dispositions,
         types=[export.meanings.read(fields, name, meanings.ARRIVAL) for name in types],
@@ -147,12 +146,10 @@ def read_stays(export: Export) -> Stays:
     )
 
 
-def any_mean(read: list[Categories], meaning: str, count: int) -> np.ndarray:
-    return _any(count, [column.mean(meaning) for column in read])
-
-
-def _any(count: int, masks: list[np.ndarray]) -> np.ndarray:
-    return np.any([np.zeros(count, bool), *masks], axis=0)
+def _check_admissions(fields: Fields, name: str, admitted: np.ndarray) -> None:
+    fields.refuse_blanks(np.isnat(admitted), name)
+    fault = "looks like SAS's count of days since 1960. Export it with a format such as DATE9."
+    fields.refuse(matches(fields.values[name], _SAS_DAYS), name, fault)
 
 
 def _has_time(
@@ -165,22 +162,11 @@ def _has_time(
     return np.any([*with_clocks, discharged > day_of(discharged)], axis=0)
 
 
-def _at_end(chosen: np.ndarray, admitted: np.ndarray, discharged: np.ndarray) -> np.ndarray:
-    return np.where(chosen, np.fmax(discharged, admitted), NAT)
-
-
 def earliest(patients: np.ndarray, times: np.ndarray) -> np.ndarray:
     """For each stay, the earliest of its patient's times."""
     first = np.full(len(patients), NAT)
     np.fmin.at(first, patients, times)
     return first[patients]
-
-
-def _returns(patients: np.ndarray, admitted: np.ndarray) -> np.ndarray:
-    """The stays whose patient is admitted again, over a day later."""
-    latest = np.full(len(patients), NAT)
-    np.fmax.at(latest, patients, admitted)
-    return admitted < latest[patients] - DAY
 
 
 def _find_stays(
@@ -227,66 +213,6 @@ def _stay_ids(export: Export, fields: Fields, name: str) -> Ids:
             "Each stay needs one row: remove the repeats, or name the right column with --id."
         )
     return ids
-
-
-def _is_flag(values: pa.Array, name: str) -> bool:
-    """A flag says yes or no. Among the codes of a disposition, 1 is usually home."""
-    words = {meanings.wording(value) for value in values.unique().to_pylist()} - {BLANK}
-    others = {w for w in words if meanings.meaning_in(meanings.DEATH_FLAG, w) == UNCLEAR}
-    if words == {"1"} and not re.search("die|dea|dece|expir|alive|surviv", name.lower()):
-        return False
-    return bool(words - others) and not any(map(meanings.is_code, others))
-
-
-def _read_endings(
-    export: Export,
-    fields: Fields,
-    names: list[str],
-    of_death: list[str],
-    patients: np.ndarray,
-    admitted: np.ndarray,
-) -> tuple[np.ndarray, list[Categories]]:
-    """Who died, by the flags and dispositions in ``of_death``, and all the dispositions.
-
-    An unclear word is no death if another column says who died, or if its patients come back.
-    """
-    flags, dispositions = [], []
-    for name in names:
-        if not _is_flag(fields.values[name], name):
-            dispositions.append(export.meanings.read(fields, name, meanings.DISPOSITION))
-        elif name in of_death:
-            flag = export.meanings.read(fields, name, meanings.DEATH_FLAG + meanings.DISPOSITION)
-            flag.refuse(flag.mean(UNCLEAR), "whether the patient died", "died or other")
-            flags.append(flag)
-    telling = [column for column in dispositions if column.name in of_death]
-    is_settled = flags or any("died" in c.meanings and UNCLEAR not in c.meanings for c in telling)
-    for column in telling:
-        if not is_settled:
-            returns = _returns(patients, admitted)
-            came_back = np.bincount(column.places, returns) > 0.05 * np.bincount(column.places)
-            column.refuse(
-                column.codes() | (column.mean(UNCLEAR) & ~came_back[column.places]),
-                "which mean a death or a transfer to another hospital",
-                "died, transfer or other",
-            )
-        export.tell_reading(column, column.mean("died"), "died")
-    for column in flags + telling:
-        _check_deaths_are_final(column, patients, admitted)
-    return any_mean(flags + telling, "died", len(fields)), dispositions
-
-
-def _check_deaths_are_final(column: Categories, patients: np.ndarray, admitted: np.ndarray) -> None:
-    """A column that tells who has died since would leave out all stays of the sickest patients."""
-    died = column.mean("died")
-    returned = died & _returns(patients, admitted)
-    died_again = died & _returns(patients, np.where(died, admitted, NAT))
-    if died_again.sum() >= max(3, 0.9 * returned.sum()):
-        column.fields.refuse(
-            died_again,
-            column.name,
-            "marks a death, and again in a later stay, so it seems to tell who has died since. "
-            "Name the column of how each stay ended with --died, or give --died none.",
-        )
 
 
 def _planned(export: Export, urgency: list[Categories], count: int) -> np.ndarray:

@@ -36,7 +36,7 @@ class ExportTable:
             first = list(islice(source, 1))
             opening = open_table(pa.Table.from_batches(first, source.schema))
             source = pa.RecordBatchReader.from_batches(source.schema, chain(first, source))
-        expect = [name for role in columns.USUAL_NAMES for name in self._names_for(role)]
+        expect = [name for role in ("id", "group", "text") for name in self._names_for(role)]
         self.table = open_table(source, encoding=settings.encoding, expect=expect)
         self._opening = opening or self.table
         if not isinstance(source, str | os.PathLike):
