@@ -48,13 +48,16 @@ _CUES = {
         mobilises mobilizes manages managed responded recovered commenced begun began grew
         sent ordered""",
     "STATE": """present positive normal stable intact clear regular soft supple warm alert awake
-        afebrile comfortable unremarkable unchanged improved improving better resolved well
+        afebrile comfortable unremarkable unchanged improved improving better worse resolved well
         daily independently ongoing smoker drinker""",
     "LEAD": "on with taking using still now currently mild moderate minimal trace slight small",
     "LINK": "or nor when while that if as whether",
     "ADVERB": """also again completely entirely fully definitely definitively totally reliably
         effectively essentially clinically subsequently ultimately later then now currently
-        previously reportedly clearly otherwise all both yet be been being""",
-    "PREPOSITION": "by on in at with after during via since today yesterday",
+        previously reportedly clearly otherwise since all both yet be been being""",
+    "LINKING": """felt thought found considered deemed appears appeared seems seemed remains
+        remained came returned tested""",
+    # What may follow a cue that has no object: "ruled out by CT".
+    "AFTER_CUE": "by on in at with after during via since today yesterday given so x x2 x3",
 }
 CUES = {name: words.split() for name, words in _CUES.items()}

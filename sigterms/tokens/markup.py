@@ -36,7 +36,7 @@ _HTML = (
     rf"(?i:</{_NAME}>|<(?:{'|'.join(UNCLOSED_TAGS)})\s*/?>"
     rf"|<(?:{'|'.join(UNCLOSED_TAGS + TAGS_WITH_ATTRIBUTES)})(?:{_ATTRIBUTE})+\s*/?>)"
 )
-_RTF = rf"\\rtf1|\\(?:{'|'.join(RTF_CONTROLS)})(?=[\s}}]|\Z)"
+_RTF = rf"(?<=\{{)\\rtf|\\(?:{'|'.join(RTF_CONTROLS)})(?=[\s}}]|\Z)"
 _ANY_MARKUP = re.compile(f"{_ENTITY}|{_HTML}|{_RTF}".encode())
 
 # Stand-ins for the breaks that HTML's tags make, while its own line feeds become spaces.
@@ -84,7 +84,7 @@ def _character(entity: re.Match[str]) -> str:
 def _from_rtf(text: str) -> str:
     """Joined columns or addenda may put several documents, and plain text, in one note."""
     parts, position = [], 0
-    while (start := text.find("{\\rtf1", position)) >= 0:
+    while (start := text.find("{\\rtf", position)) >= 0:
         end = _group_end(text, start)
         parts += [_from_rtf_fragment(text[position:start]), _strip_rtf(text[start:end])]
         position = end

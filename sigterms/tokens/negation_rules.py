@@ -72,17 +72,19 @@ _LIST_SCOPE = f"""(?: (?: LINE (?= [LINE WRAP]))? (?: {_BULLETED})+
 _BOUNDARY = f"{_ENDS_SCOPE} WRAP DASH OPEN"
 _NOUN = f"[^{_BOUNDARY} {_STATEMENT} {_JOINS} with that]"
 _NOUNS = f"(?: {_NOUN} | and)"
+# "was felt to be", "came back"
+_LINKING = f"{_SKIP} (?: (?: to | back)? LINKING {_SKIP})?+"
 # "sepsis, pneumonia and embolism were", if nothing else is in the clause
 _LIST_OF_SUBJECTS = f"""(?: {_SKIP} ARE | (?= {_SKIP} {_NOUN}++ and) | (?= {_SKIP} {_NOUN}+ or))
     {_SKIP} (?P<scope> (?: {_NOUNS} | COMMA)++ (?= [{_BOUNDARY}]) )"""
 # "has cirrhosis, sepsis and embolism were"
 _PAIR_OF_SUBJECTS = f"{_SKIP} ARE {_SKIP} (?P<scope> {_NOUNS}+)"
 # "sepsis was", "sepsis was suspected but", "sepsis, which was", "sepsis:"
-_SUBJECT = f"""{_SKIP} (?: GAP BEFORE_NT | [IS had can could])? {_SKIP}
+_SUBJECT = f"""{_LINKING} (?: GAP BEFORE_NT | [IS ARE had can could])? {_SKIP}
     (?: [but and] COMMA? [suspected considered] {_SKIP} [IS ARE]? | which COMMA? | COLON | DASH)?+
     (?P<scope> {_NOUN}+)"""
 # A longer subject names more than the result: "a scan for her headache was negative".
-_TEST = f"""{_SKIP} [IS ARE remains remained]?+ {_SKIP}
+_TEST = f"""{_LINKING} [IS ARE]?+ {_SKIP}
     (?P<scope> {_NOUNS}{{1,4}}+ (?= [{_BOUNDARY} COMMA]) | {_NOUN}{{1,3}}+ (?! {_NOUN}))"""
 _LIST_OF_TESTS = f"(?= {_SKIP} ARE {_SKIP} {_NOUN}{{1,3}} and) {_LIST_OF_SUBJECTS}"
 
@@ -106,7 +108,8 @@ _AFTER_VERB = "(?: (?<= [IS ARE been]) | (?<= [IS ARE been] [ADVERB WRAP]))"
 def _after_its_concept(cue: str) -> str:
     """A cue with no object, as in "sepsis ruled out" and not "ruled out sepsis"."""
     return f"""(?: {_AFTER_VERB} {cue} (?! WRAP? [for of to any])
-        | {cue} (?= [{_MARKS} OPENER PREPOSITION and] ) (?! [WRAP DASH] [for of] | COLON))"""
+        | {cue} (?= [{_MARKS} OPENER AFTER_CUE and] | to date)
+          (?! [WRAP DASH] [for of] | COLON))"""
 
 
 RULES = [

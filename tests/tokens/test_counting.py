@@ -1,6 +1,8 @@
 import pickle
+import shutil
 import unicodedata
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from sigterms import SigtermsError
+from sigterms import SigtermsError, Study
 from sigterms.tokens import batches, counting
 from sigterms.tokens.counter import TermCounter
 from sigterms.tokens.counting import count_terms
@@ -177,3 +179,13 @@ def test_older_rules_are_named_with_what_changed():
     assert "negation" not in TokenizerSettings.from_json({"negation": False}).outdated()
     assert "negation" in TokenizerSettings.from_json({"negation": True}).outdated()
     assert "Upgrade" in TokenizerSettings.from_json({"rules": 99}).outdated()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_model_inherits_its_corpus_rules_and_both_commands_say_so(tmp_path):
+    sample = Path(__file__).parents[1] / "stored" / "1"
+    study = Study(shutil.copytree(sample / "work", tmp_path / "work"))
+    evaluated = study.evaluate(models="logistic")
+    assert study.model.tokenizer.rules == 1
+    for result in evaluated, study.predict(sample / "new.csv"):
+        assert any("rules have changed" in notice for notice in result.notices)

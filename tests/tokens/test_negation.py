@@ -88,6 +88,8 @@ AFTER = [
     "A scan done for her +headache was negative",
     "~Sepsis: ruled out. ~Embolism - excluded. Concern for ~stroke, which was ruled out",
     "~Effusion is no longer seen",
+    "~Sepsis has since been ruled out. ~Meningitis was felt to be unlikely",
+    "~HIV came back negative. ~Cultures negative to date",
     "Remains ~pain free",
     "~Blood, ~sputum and ~urine cultures were negative",
     "~Embolism can be ruled out",
