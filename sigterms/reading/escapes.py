@@ -21,6 +21,8 @@ def are_escaped(content: np.ndarray, columns: list[pa.StringArray], delimiter: s
     Text has backslashes of its own, as in ``C:\notes``, so paths are no evidence. Outside
     tab-separated text escapes are rare, and a tenth of the rows must have a line break so written.
     """
+    if any("\n" in (column[0].as_py() or "") for column in columns if len(column)):
+        return False  # As with most notes, and this spares a pass over every byte.
     letters = "nrt\\" if delimiter == "\t" else "n"
     following = content[np.flatnonzero(content[:-1] == ord("\\")) + 1]
     if not np.isin(following, list(letters.encode())).any():
