@@ -29,10 +29,12 @@ class ExportTable:
 
     def __init__(self, source: Any, kind: str, settings: CohortSettings) -> None:
         self._kind, self._settings = kind, settings
-        self.trusts_names = False
+        self.trusts_names = False  # True for MIMIC, whose columns are known.
         self.notices: list[str] = []
         opening = None
-        if isinstance(source, pa.RecordBatchReader):  # It can be read only once.
+        if isinstance(source, Iterator) and hasattr(source, "__arrow_c_stream__"):
+            # It can be read only once, so its first batch is looked at and then put back.
+            source = pa.RecordBatchReader.from_stream(source)
             first = list(islice(source, 1))
             opening = open_table(pa.Table.from_batches(first, source.schema))
             source = pa.RecordBatchReader.from_batches(source.schema, chain(first, source))
