@@ -1,7 +1,8 @@
 """The rules of negation: cues and their scopes, after NegEx (Chapman et al., 2001).
 
 Each is a regular expression over tokens. A name in capitals is a kind of punctuation or a list in
-``cues.py``, and a word in lower case is itself. Spaces mean nothing.
+``cues.py``, and a word in lower case is itself. Spaces mean nothing. Groups are atomic, as
+in ``(?> ...)``, and never possessive, which Python gets wrong before 3.11.5.
 """
 
 from dataclasses import dataclass
@@ -44,12 +45,12 @@ _BRACKETS = f"OPEN [^{_BREAK} OPEN CLOSE]* CLOSE"
 
 def _item(enders: str = "") -> str:
     """The words up to the next comma or "and"."""
-    return f"""(?: [^{_ENDS_SCOPE} {_JOINS} {enders} OPEN CLOSE WRAP]+
-        | {_WRAPPED} | {_BRACKETS} | OPEN)*+"""
+    return f"""(?> (?: [^{_ENDS_SCOPE} {_JOINS} {enders} OPEN CLOSE WRAP]+
+        | {_WRAPPED} | {_BRACKETS} | OPEN)*)"""
 
 
 def _more_items(joins: str = _JOINS) -> str:
-    return f"(?: (?: [{joins}] WRAP?)++ (?! {_NEW_STATEMENT}) {_item()})*+"
+    return f"(?> (?: (?> (?: [{joins}] WRAP?)+) (?! {_NEW_STATEMENT}) {_item()})*)"
 
 
 # After "not" or "denies" a verb is denied too. After "no" it is the sentence's own.
@@ -73,25 +74,25 @@ _BOUNDARY = f"{_ENDS_SCOPE} WRAP DASH OPEN"
 _NOUN = f"[^{_BOUNDARY} {_STATEMENT} {_JOINS} with that]"
 _NOUNS = f"(?: {_NOUN} | and)"
 # "was felt to be", "came back"
-_LINKING = f"{_SKIP} (?: (?: to | back)? LINKING {_SKIP})?+"
+_LINKING = f"{_SKIP} (?> (?: to | back)? LINKING {_SKIP} |)"
 # "sepsis, pneumonia and embolism were", if nothing else is in the clause
 _LIST_OF_SUBJECTS = f"""(?: {_SKIP} ARE | (?= {_SKIP} {_NOUN}++ and) | (?= {_SKIP} {_NOUN}+ or))
-    {_SKIP} (?P<scope> (?: {_NOUNS} | COMMA)++ (?= [{_BOUNDARY}]) )"""
+    {_SKIP} (?P<scope> (?> (?: {_NOUNS} | COMMA)+) (?= [{_BOUNDARY}]) )"""
 # "has cirrhosis, sepsis and embolism were"
 _PAIR_OF_SUBJECTS = f"{_SKIP} ARE {_SKIP} (?P<scope> {_NOUNS}+)"
 # "sepsis was", "sepsis was suspected but", "sepsis, which was", "sepsis:"
 _SUBJECT = f"""{_LINKING} (?: GAP BEFORE_NT | [IS ARE had can could])? {_SKIP}
-    (?: [but and] COMMA? [suspected considered] {_SKIP} [IS ARE]? | which COMMA? | COLON | DASH)?+
+    (?> [but and] COMMA? [suspected considered] {_SKIP} [IS ARE]? | which COMMA? | COLON | DASH |)
     (?P<scope> {_NOUN}+)"""
 # A longer subject names more than the result: "a scan for her headache was negative".
 _TEST = f"""{_LINKING} [IS ARE]?+ {_SKIP}
-    (?P<scope> {_NOUNS}{{1,4}}+ (?= [{_BOUNDARY} COMMA]) | {_NOUN}{{1,3}}+ (?! {_NOUN}))"""
+    (?P<scope> {_NOUNS}{{1,4}} (?= [{_BOUNDARY} COMMA]) | {_NOUN}{{1,3}}+ (?! {_NOUN}))"""
 _LIST_OF_TESTS = f"(?= {_SKIP} ARE {_SKIP} {_NOUN}{{1,3}} and) {_LIST_OF_SUBJECTS}"
 
 # "Nausea, vomiting or pain:", or "Chest pain:", or after another field's value just one word
 _IN_LABEL = "[^STOP SEMICOLON COLON LINE WRAP END COMMA OPENER YES NO]"
 _FORM_LABEL = f"""[COMMA LINE WRAP GAP DASH]? COLON+
-    (?P<scope> (?= {_IN_LABEL}*? or) (?: {_IN_LABEL} | COMMA)++ (?= [STOP LINE WRAP END])
+    (?P<scope> (?= {_IN_LABEL}*? or) (?> (?: {_IN_LABEL} | COMMA)+) (?= [STOP LINE WRAP END])
     | [YES NO]? {_IN_LABEL}++ (?! COLON) | {_WORD})"""
 _TABLE_LABEL = f"[DASH GAP OPEN]++ (?P<scope> {_IN_LABEL}{{1,5}}+) (?! {_IN_LABEL})"
 
