@@ -109,7 +109,11 @@ def index(
         workspace.announce("Columns: " + ", ".join(roles))
         cohort = cohorts[0] if len(sources) == 1 and cohorts else None
         names = [each.name for each in sources if isinstance(each, Path | Table)]
-        origin = {"files": names, "cohort": cohort, "keep_columns": list(columns.keep)}
+        origin: dict[str, Any] = {
+            "files": names,
+            "cohort": cohort,
+            "keep_columns": list(columns.keep),
+        }
         origin["encoding"] = encoding
         with workspace.progress("Reading") as progress:
             spill = workspace.folder.path if workspace.folder.on_disk else None
