@@ -19,12 +19,14 @@ _NO_CAST = re.compile("binary|interval")
 def as_text(value: object) -> str:
     if isinstance(value, str):
         return value
-    if isinstance(value, np.number | np.bool_ | np.ndarray | set | frozenset):
-        value = _plain(value)
-    if value is None or (isinstance(value, float) and math.isnan(value)):
+    if isinstance(value, float):
+        if value.is_integer() and abs(value) <= _EXACT:
+            return str(int(value))
+        return "" if math.isnan(value) else str(value)
+    if value is None:
         return ""
-    if isinstance(value, float) and value.is_integer() and abs(value) <= _EXACT:
-        return str(int(value))
+    if isinstance(value, np.number | np.bool_ | np.ndarray | set | frozenset):
+        return as_text(_plain(value))
     if isinstance(value, bool | list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, default=_plain)
     if isinstance(value, datetime):
@@ -38,6 +40,8 @@ def as_text(value: object) -> str:
 
 def _plain(value: object) -> object:
     """The nearest thing that JSON has."""
+    if isinstance(value, np.floating):
+        return float(str(value))  # So that 0.1 in single precision stays 0.1.
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     return sorted(value, key=str) if isinstance(value, set | frozenset) else str(value)

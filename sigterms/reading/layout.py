@@ -158,8 +158,11 @@ class Records:
         """The number of the first row of the totals and remarks that end the table, if any do."""
         for at in range(max(len(rows) - FOOTER_ROWS, 0), len(rows)):
             first, *others = rows[at:]
-            columns = _columns([row for row in rows[:at] if not row.fault])
             set_apart = at > 0 and first.number > rows[at - 1].number + 1
+            goes_on = at > 0 and not set_apart and _outline(first) == _outline(rows[at - 1])
+            if goes_on and others and not is_total(first.cells):
+                continue
+            columns = _columns([row for row in rows[:at] if not row.fault])
             total = _is_closing_total(first, columns)
             if (total or _is_remark(first, columns, set_apart)) and all(
                 _continues_footer(row, columns) for row in others
@@ -174,6 +177,11 @@ class Records:
                     "the footer, or if this is a record, move it to the top of the table."
                 )
         return np.inf
+
+
+def _outline(row: Row) -> list[tuple[bool, bool]]:
+    """Which cells are filled, and which of them with more than a word."""
+    return [(bool(cell), " " in cell) for cell in row.cells]
 
 
 def _signs_of_units(cells: Cells, columns: list[Cells]) -> float:
