@@ -56,7 +56,11 @@ _CATEGORIES = ("type", "encounter-class", "died", "sex", "note-type", "note-stat
 _ENDINGS = dict.fromkeys(TIMES, _TIME_ENDINGS) | dict.fromkeys(_CATEGORIES, _CATEGORY_ENDINGS)
 _ENDINGS |= dict.fromkeys(("id", "group"), "reference 0_reference")
 
-_DATE = r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}.*|\d\d?[a-z]{3}\d\d.*|[a-z]{3,9} \d\d?,? \d{4}.*"
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = (
+    rf"(\d{{1,4}}[-/.]\d\d?[-/.]|\d{{1,4}}[-/. ]?{_MONTH}[-/. ]?|{_MONTH} \d\d?,? )\d\d(\d\d)?\b.*|"
+    r"\d{4}-\d\d-\d\dt.*"
+)
 _PACKED_DATE = r"20\d\d(0\d|1[012])[0-3]\d(\d{4}|\d{6})?"
 _CLOCK = r"\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?|([01]?\d|2[0-3])?[0-5]\d|\d"
 _OF_SOMETHING_ELSE = (

@@ -156,7 +156,7 @@ def flag_words(name: str, words: Iterable[str]) -> dict[str, str]:
 @lru_cache(maxsize=4096)
 def wording(value: str) -> str:
     """A value in plain lower-case words. A number loses its padding, as a code does in a sheet."""
-    key = re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", level_key(value))
+    key = re.sub(r"^0*(\d+)([.,]0+)?(e\+0+)?$", r"\1", level_key(value))
     return " ".join(re.findall(r"[^\W_]+", key)) or BLANK
 
 
