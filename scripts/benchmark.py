@@ -1,10 +1,14 @@
 """Time the commands beside scripts/peer.py, as processes: python scripts/benchmark.py [CASE...]
 
-Each line is a row of docs/benchmarks.md. The default case is ``main``.
+Each line is a row of docs/benchmarks.md. The default case is ``main``. The cases ``polars`` and
+``report`` need SIGTERMS_DATA, with the polars script in ``peers/`` beside that folder.
 """
 
 import argparse
+import csv
+import gzip
 import os
+import statistics
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +19,19 @@ SCRIPTS = Path(__file__).parent
 CYRILLIC = "абвгдежзиклмнопрстуфхцчшэюя"
 HAN = "".join(map(chr, range(0x4E00, 0x4E00 + 400)))
 LOGISTIC = ("--models", "logistic")
+REAL = {
+    "ohsumed": ("text/ohsumed.csv.gz", "label", "C14"),
+    "outcomes": ("outcomes/vaers_1990_1995.csv.gz", "hospitalised", "1"),
+    "ade": ("text/ade.csv.gz", "label", "1"),
+    "mtsamples": ("text/mtsamples.csv.gz", "label", "Surgery"),
+}
+"""Each corpus's file, its column of labels, and the class to find."""
+STUDY = """
+import sys, sigterms
+study = sigterms.Study()
+study.index(sys.argv[1]), study.extract(), study.evaluate()
+"""
+ROUNDS = 3
 
 
 class Bench:
@@ -34,6 +51,19 @@ class Bench:
     def other(self, name: str = "other.csv", **shape: object) -> Path:
         """Notes of another number, length and seed than those that the code was tuned on."""
         return self.notes(name, **{"notes": 20_000, "length": 700, "seed": 7} | shape)
+
+    def real(self, name: str) -> Path:
+        """A real corpus as a plain file of ``text`` and ``readmit``, which every peer reads."""
+        if not (path := self.folder / f"{name}.csv").exists():
+            file, column, label = REAL[name]
+            source = Path(os.environ["SIGTERMS_DATA"], file)
+            with gzip.open(source, "rt", encoding="utf-8", newline="") as given:
+                rows = [
+                    (r["text"], int(label in r[column].split("|"))) for r in csv.DictReader(given)
+                ]
+            with path.open("w", encoding="utf-8", newline="") as made:
+                csv.writer(made, lineterminator="\n").writerows([("text", "readmit"), *rows])
+        return path
 
     def job(self, path: Path, *options: object) -> list[Cost]:
         return [
@@ -67,6 +97,28 @@ def show(title: str, costs: list[Cost], theirs: Cost | None = None) -> None:
 def main_job(bench: Bench) -> None:
     show("`--help`", [run_sigterms("--help")])
     bench.race("Main", bench.notes("notes.csv"))
+
+
+def polars(bench: Bench) -> None:
+    """The default models beside both peers: each time is the median of a few rounds."""
+    script = Path(os.environ["SIGTERMS_DATA"]).resolve().parent / "peers" / "polars_peer.py"
+    for name in "main", *REAL:
+        path = bench.notes("notes.csv") if name == "main" else bench.real(name)
+        rounds = [
+            [*bench.job(path), run_python("-c", STUDY, path), run_python(script, path)]
+            for _ in range(ROUNDS)
+        ]
+        *commands, study, with_polars = (
+            statistics.median(cost.seconds for cost in each) for each in zip(*rounds, strict=True)
+        )
+        with_scikit_learn = peer(path).seconds
+        faster, total = min(with_polars, with_scikit_learn), sum(commands)
+        print(
+            f"| {name} | {with_scikit_learn:.2f} s | {with_polars:.2f} s | {total:.2f} s "
+            f"({' + '.join(f'{each:.2f}' for each in commands)}) | {faster / total:.2f} | "
+            f"{study:.2f} s | {faster / study:.2f} |",
+            flush=True,
+        )
 
 
 def predict(bench: Bench) -> None:
@@ -103,15 +155,10 @@ def formats(bench: Bench) -> None:
 
 
 def report(bench: Bench) -> None:
-    """After the three commands, and beside their time. Real corpora need SIGTERMS_DATA."""
-    corpora: dict[str, tuple[object, ...]] = {"main corpus": (bench.notes("notes.csv"),)}
-    if data := os.environ.get("SIGTERMS_DATA"):
-        outcomes = Path(data, "outcomes", "vaers_1990_1995.csv.gz")
-        corpora["ohsumed"] = Path(data, "text", "ohsumed.csv.gz"), "--positive", "C14"
-        corpora["outcomes"] = outcomes, "--label", "hospitalised"
-    for name, source in corpora.items():
-        commands = ("index", *source), ("extract",), ("evaluate",), ("report",)
-        *before, cost = (run_sigterms(*command, *bench.work) for command in commands)
+    """After the three commands, and beside their time."""
+    for name in "main", "ohsumed", "outcomes":
+        path = bench.notes("notes.csv") if name == "main" else bench.real(name)
+        before, cost = bench.job(path), run_sigterms("report", *bench.work)
         times = cost.seconds / sum(each.seconds for each in before)
         show(f"`report`, {name}: {times:.1f} times the three commands", [cost])
     show("`demo`", [run_sigterms("demo", "--workdir", bench.folder / "demo")])
@@ -130,6 +177,7 @@ def growth(title: str, notes: int, length: int) -> Callable[[Bench], None]:
 
 CASES: dict[str, Callable[[Bench], None]] = {
     "main": main_job,
+    "polars": polars,
     "predict": predict,
     "phrases": phrases,
     "formats": formats,
