@@ -125,6 +125,7 @@ class Node:
         self.settings: dict[str, Any] = {
             "cluster.name": "sigterms",
             "node.name": self.folder.name,
+            "node.attr.zone": "a",
             "discovery.type": "single-node",
             "network.host": "127.0.0.1",
             "http.port": port,

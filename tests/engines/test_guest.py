@@ -18,6 +18,7 @@ CORPUS = corpora.awkward(size=60)
 
 @contextmanager
 def template(server, pattern, content, api="_index_template", **more):
+    content = {"settings": {"priority": 1}} | content  # OpenSearch fails on * with no settings.
     body = {"template": content, "priority": 900} if api == "_index_template" else content
     target = f"/{api}/theirs-{os.urandom(4).hex()}"
     server.request("PUT", target, {"index_patterns": [pattern]} | body | more)
