@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import LazyLoader, find_spec, module_from_spec
 from typing import Annotated
 
 import typer
@@ -64,6 +65,19 @@ def sigterms(
     ] = False,
 ) -> None:
     """Classify text with a rare class by its significant terms."""
+    _defer_unused_numpy()
+
+
+def _defer_unused_numpy() -> None:
+    """SciPy imports every part of NumPy, of which these take a fifth of the start-up."""
+    import numpy
+
+    for part in "f2py", "polynomial", "testing":
+        if (name := f"numpy.{part}") not in sys.modules and (spec := find_spec(name)):
+            spec.loader = loader = LazyLoader(spec.loader)  # type: ignore[arg-type]
+            sys.modules[name] = module = module_from_spec(spec)
+            loader.exec_module(module)
+            setattr(numpy, part, module)
 
 
 def main() -> None:

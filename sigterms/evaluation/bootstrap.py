@@ -11,9 +11,11 @@ from sigterms.evaluation.metrics import Confusion, Curve
 from sigterms.models.logistic import sigmoid
 
 SAMPLES = 1000
+BATCH = 25
+"""So many samples are drawn at a time, which keeps their counts in the processor's cache."""
 MOST_CLUSTERS = 2000
 """More clusters are pooled at random into this many, which leaves a mean's variance as it was."""
-MOST_LEVELS = 1000
+MOST_LEVELS = 200
 """With more positive scores, neighbours are pooled to find an area's spread, never its value."""
 
 Figures = dict[str, np.ndarray]
@@ -27,9 +29,11 @@ class Bootstrap:
         distinct, clusters = np.unique(clusters, return_inverse=True)
         pools = min(len(distinct), MOST_CLUSTERS)
         self._truth, self._pool = truth, (random.permutation(len(distinct)) % pools)[clusters]
-        draws = random.integers(pools, size=(pools, SAMPLES)) * SAMPLES + np.arange(SAMPLES)
-        times = np.bincount(draws.ravel(), minlength=pools * SAMPLES).reshape(pools, SAMPLES)
-        self._times = np.column_stack([np.ones(pools), times])
+        self._times = np.ones((pools, 1 + SAMPLES))
+        for first in range(1, SAMPLES, BATCH):
+            draws = random.integers(pools, size=(pools, BATCH)) * BATCH + np.arange(BATCH)
+            times = np.bincount(draws.ravel(), minlength=pools * BATCH)
+            self._times[:, first : first + BATCH] = times.reshape(pools, BATCH)
         has_both = self._sums(truth.astype(int), 2).all(axis=0)
         if not has_both.all():
             self._times = self._times[:, has_both].copy()

@@ -4,7 +4,7 @@ A chunk stays in the processor's cache between two products, and chunks run on a
 cut and added up in a fixed way, so that no result depends on the number of cores.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -17,6 +17,8 @@ from sigterms.parallel import ordered_map
 CHUNK_ENTRIES = 2**20
 LARGE_ENTRIES = 2**23
 """More plain counts than this stay small integers, and each product converts a chunk anew."""
+NARROW = 1000
+"""A matrix of so few columns is held by columns: its short rows would slow every product."""
 DENSE_ENTRIES = 2**21
 DENSE_SPEEDUP = 400
 
@@ -36,18 +38,17 @@ def row_chunks(matrix: sparse.csr_array) -> Iterator[tuple[slice, sparse.csr_arr
         yield slice(first, last), sparse.csr_array(arrays, shape=(last - first, matrix.shape[1]))
 
 
-def scatter_matrix(values: sparse.csr_array, factors: np.ndarray) -> np.ndarray:
+def scatter_matrix(values: sparse.sparray, factors: np.ndarray) -> np.ndarray:
     """The weighted sums of products of the columns about their means, to about five digits."""
-    (notes, width), sizes = values.shape, np.diff(values.indptr).astype(np.float64)
+    notes, width = values.shape
     means = factors @ values / factors.sum()
-    if DENSE_SPEEDUP * dot(sizes, sizes) < notes * width**2:
+    if DENSE_SPEEDUP * (values.nnz / notes) ** 2 < width**2:
         products = (values.T @ (sparse.diags_array(factors) @ values)).toarray()
         return products - factors.sum() * np.outer(means, means)
+    values = _with_data(values, values.data.astype(np.float32))
     products, step = np.zeros((width, width)), DENSE_ENTRIES // width
     for first in range(0, notes, step):
-        rows = values[first : first + step]
-        rows.data = rows.data.astype(np.float32)
-        dense = rows.toarray()
+        dense = (values if notes <= step else values[first : first + step]).toarray()
         dense -= means.astype(np.float32)
         dense *= np.sqrt(factors[first : first + step, None], dtype=np.float32)
         products += dense.T @ dense
@@ -76,15 +77,19 @@ class Design:
         matrix: sparse.sparray | np.ndarray,
         convert: Callable[[slice, sparse.csr_array], sparse.csr_array] | None = None,
     ) -> None:
-        def build(part: tuple[slice, sparse.csr_array]) -> Chunk:
+        def build(part: tuple[slice, sparse.sparray]) -> Chunk:
             values = convert(*part) if convert else part[1]
             if convert or matrix.nnz < LARGE_ENTRIES:
                 values.data = values.data.astype(np.float64, copy=False)
+            values = values.tocsc() if values.shape[1] <= NARROW else values
             return Chunk(part[0], values, values.T)
 
-        matrix = sparse.csr_array(matrix)
+        if isinstance(matrix, sparse.csc_array) and not convert:  # As ``take`` gives it.
+            parts: Iterable = [(slice(None), _with_data(matrix, matrix.data))]
+        else:
+            parts = row_chunks(matrix := sparse.csr_array(matrix))
         self._map: Callable[..., Iterator] = ordered_map if matrix.nnz >= CHUNK_ENTRIES else map
-        self.chunks: list[Chunk] = list(self._map(build, row_chunks(matrix)))
+        self.chunks: list[Chunk] = list(self._map(build, parts))
         self.width: int = self.chunks[0].values.shape[1]
 
     @classmethod
@@ -100,12 +105,13 @@ class Design:
 
         return cls(inputs.counts, convert)
 
-    def take(self, columns: np.ndarray, scales: np.ndarray) -> sparse.csr_array:
+    def take(self, columns: np.ndarray, scales: np.ndarray) -> sparse.sparray:
         """These columns, each multiplied by its scale."""
         parts = list(self._map(lambda chunk: chunk.values[:, columns], self.chunks))
-        values = sparse.vstack(parts, format="csr") if len(parts) > 1 else parts[0]
-        values.data = values.data * scales[values.indices]
-        return values
+        values = sparse.vstack(parts, format=parts[0].format) if len(parts) > 1 else parts[0]
+        if values.format == "csc":
+            return _with_data(values, values.data * scales.repeat(np.diff(values.indptr)))
+        return _with_data(values, values.data * scales[values.indices])
 
     def scores(self, weights: np.ndarray) -> np.ndarray:
         """``values @ weights``."""

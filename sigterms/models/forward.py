@@ -19,7 +19,7 @@ class Fit:
     """A regression on ``values``: some ``columns``, each scaled to make its prior standard."""
 
     columns: np.ndarray
-    values: sparse.csr_array
+    values: sparse.sparray
     truth: np.ndarray
     weights: np.ndarray
     intercept: float

@@ -89,9 +89,9 @@ class Lexicon:
 
 
 def has_letter(token: str) -> bool:
-    if token.isalpha():
-        return True
-    return not token.isdigit() and any(
+    if token.isascii() and token.isalnum():
+        return not token.isdigit()
+    return token.isalpha() or any(
         # Pairs of Thai vowel signs are parts of words, though Unicode calls them marks.
         char.isalpha() or "THAI CHARACTER" in unicodedata.name(char, "")
         for char in token

@@ -57,11 +57,10 @@ def plain_text(text: str) -> str:
 def rows_with_markup(texts: Strings) -> list[int]:
     """The texts of a batch that ``plain_text`` may change, found without decoding any."""
     content, found = texts.data.tobytes(), []
-    for sign in b"<&\\":
-        place = -1
-        while (place := content.find(sign, place + 1)) >= 0:
-            if _ANY_MARKUP.match(content, place):
-                found.append(place)
+    for sign in filter(content.__contains__, b"<&\\"):
+        places = np.flatnonzero(texts.data[:-1] == sign)
+        places = places[texts.data[places + 1] > ord(" ")]  # Most stand alone, as in "a & b".
+        found += [place for place in places.tolist() if _ANY_MARKUP.match(content, place)]
     return sorted(set((np.searchsorted(texts.offsets, found, "right") - 1).tolist()))
 
 

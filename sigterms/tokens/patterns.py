@@ -106,6 +106,8 @@ class Patterns:
 
     def overlaps(self, term: str) -> bool:
         """Whether any of them could count a word or phrase that this term counts."""
+        if not self.places:
+            return False
         if self.matching(term):
             return True
         if not term.endswith(STAR):
