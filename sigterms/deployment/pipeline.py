@@ -13,7 +13,7 @@ from sigterms.errors import SigtermsError
 from sigterms.models import status
 from sigterms.models.linear import DECIMALS
 from sigterms.models.saved import SavedModel
-from sigterms.reading.labels import MISSING
+from sigterms.reading.labels import MISSING, key_among, yes_of
 from sigterms.tokens import markup, unicode
 from sigterms.tokens.lexicon import has_letter
 from sigterms.tokens.patterns import STAR, members_of
@@ -29,6 +29,7 @@ DESCRIPTION = "Made by sigterms deploy: "
 
 _KIND_LETTERS = {unicode.SPACE: "  ", unicode.PUNCTUATION: "..", unicode.MARK: "mm"}
 _KIND_LETTERS |= {unicode.WORD: "1a", unicode.PAIRED: "pP"}
+_YES_AND_NO = ("1", "1.0", "yes", "y", "true", "t", "0", "0.0", "no", "n", "false", "f")
 _EMOJI = range(0x1F300, 0x1FB00)
 _KNOWN_POINTS = 0x20000
 
@@ -82,11 +83,22 @@ def _model(model: SavedModel) -> Json:
         "prefix_lengths": sorted({len(prefix.encode("utf-16-le")) // 2 for prefix in prefixes}),
         "weights": [entry["weight"] for entry in entries],
         "scales": [entry["scale"] for entry in entries],
-        "covariates": [entry for entry in formula["terms"] if "covariate" in entry],
+        "covariates": [_respelled(entry) for entry in formula["terms"] if "covariate" in entry],
         "familiar": dict.fromkeys(model.counter.familiar, True),
         "least_share": model.least_familiar_share,
         "rounding": 10.0**DECIMALS,
         "least_flagged_score": _least_flagged_score(model),
+    }
+
+
+def _respelled(covariate: Json) -> Json:
+    """Levels that say yes and no, with the other usual ways to say so."""
+    effects = covariate.get("levels", {})
+    if not yes_of(levels := list(effects)):
+        return covariate
+    keys = {word: key_among(word, levels) for word in _YES_AND_NO}
+    return covariate | {
+        "levels": {w: effects[k] for w, k in keys.items() if k in effects} | effects
     }
 
 

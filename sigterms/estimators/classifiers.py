@@ -13,10 +13,11 @@ from sklearn.utils.extmath import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from sigterms.corpus.base import MemoryCorpus
-from sigterms.errors import SigtermsError
+from sigterms.errors import SigtermsError, respell
 from sigterms.estimators.base import Names, TermEstimator, names_in
+from sigterms.evaluation.card import points_card
 from sigterms.evaluation.cutoffs import CutoffRule
-from sigterms.evaluation.points_card import points_card
+from sigterms.evaluation.leaks import decisive_covariates
 from sigterms.evaluation.trials import Trials
 from sigterms.models.calibration import AS_IT_IS, Calibration
 from sigterms.models.file import save_model
@@ -217,6 +218,8 @@ class CompactClassifier(_AgainstTheRest):
             keep = kept_columns(training, names_in(self.keep), self.size, concepts)
             spec = Spec(self._kind, self.size, min_doc_count=self.min_doc_count, keep=keep)
             spec = replace(spec, families=self.families, concepts=concepts)
+            for leak in decisive_covariates(training):
+                warnings.warn(respell(leak["message"]), stacklevel=5)
             finished.append(Trials(training, int(seed)).finish(spec, rule))
         for name in members:
             if missing := missing_members(training, members[name]):

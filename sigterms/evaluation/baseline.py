@@ -70,7 +70,7 @@ def _numbers(corpus: Corpus, column: str) -> np.ndarray:
     if column in corpus.notes.numbers:
         return corpus.notes.numbers[column]
     raise SigtermsError(
-        f"--baseline needs a column of numbers, and the index holds {column!r} as categories. "
+        f"--baseline needs a column of numbers, and {column!r} holds categories or blanks. "
         "Write the score as numbers, and index again."
     )
 

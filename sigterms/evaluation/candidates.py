@@ -61,10 +61,12 @@ class Candidates:
         self._rebalance = partial(resample, str(settings.sampler), seed=seed) if samples else None
         self._finished: dict[Spec, SavedModel] = {}
         self.vocab_search: list[dict[str, Any]] = []
-        if not settings.vocab:
+        if not settings.vocab and "vocab" not in REGISTRY[settings.saved].options:
+            self.settings = replace(settings, vocab=Settings.vocab)
+        elif not settings.vocab:
             specs = [self.spec(settings.saved, n) for n in AUTO_SIZES if n >= len(self._keep)]
-            best, self.vocab_search = self.trials.smallest_as_good(list(dict.fromkeys(specs)))
-            self.settings = replace(settings, vocab=(best.size or Settings.vocab[0],))
+            best, self.vocab_search = self.trials.smallest_as_good(specs)
+            self.settings = replace(settings, vocab=(best.size,))
 
     @property
     def saved(self) -> Spec:

@@ -1,4 +1,4 @@
-"""A fitted model as a reader sees it: each term's and each covariate's effect on the log-odds."""
+"""A fitted model as a reader sees it: its terms' and covariates' effects, or its tick boxes."""
 
 from typing import Any
 
@@ -57,3 +57,30 @@ def covariate_card(model: SavedModel, training: TrainingSet) -> dict[str, list[d
         }
         cards[table.name] = records(card)
     return cards
+
+
+def points_card(model: SavedModel) -> dict[str, Any]:
+    """The ``items``, and a ``table`` of every total from the lowest possible to the highest."""
+    linear = model.linear
+    of_terms = linear.term_weights
+    items = [
+        {"item": str(term), "term": str(term), "points": int(points)} | shown_with(term)
+        for term, points in zip(model.terms, of_terms, strict=True)
+    ]
+    lowest, highest = of_terms[of_terms < 0].sum(), of_terms[of_terms > 0].sum()
+    for table, effects in linear.covariates():
+        items += [
+            {"item": f"{table.name} is {box}", "covariate": table.name, "points": int(points)}
+            for box, points in table.tick_boxes(effects).items()
+            if points
+        ]
+        lowest, highest = lowest + effects.min(), highest + effects.max()
+    totals = np.arange(int(lowest), int(highest) + 1)
+    risks = model.calibration.risks(totals).tolist()
+    return {
+        "items": sorted(items, key=lambda item: -item["points"]),
+        "table": [
+            {"total": total, "risk": risk, "flag": risk >= model.threshold}
+            for total, risk in zip(totals.tolist(), risks, strict=True)
+        ],
+    }

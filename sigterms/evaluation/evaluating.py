@@ -8,12 +8,11 @@ import numpy as np
 from sigterms.corpus.base import Corpus
 from sigterms.evaluation.baseline import Baseline
 from sigterms.evaluation.candidates import Candidates
-from sigterms.evaluation.card import concept_rows, covariate_card, term_card
-from sigterms.evaluation.columns import stored_name, subgroups
+from sigterms.evaluation.card import concept_rows, covariate_card, points_card, term_card
+from sigterms.evaluation.columns import stored_name, stored_subgroups
 from sigterms.evaluation.conclusions import conclusions
 from sigterms.evaluation.leaks import find_leaks
 from sigterms.evaluation.measuring import Outcomes, measure_levels
-from sigterms.evaluation.points_card import points_card
 from sigterms.evaluation.settings import Settings
 from sigterms.models.linear import Spec
 from sigterms.models.registry import REFERENCE, REGISTRY, WITHOUT_TEXT
@@ -125,7 +124,7 @@ class Evaluation:
 
     def subgroups(self, column: str) -> list[dict[str, Any]]:
         """The saved model's figures at each level of a stored column."""
-        levels, codes = subgroups(self.corpus, column)
+        levels, codes = stored_subgroups(self.corpus, column)
         risks = self.model.calibration.risks(self.scores(self.saved))
         return measure_levels(
             levels,

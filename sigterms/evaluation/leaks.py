@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from sigterms.features.covariates import covariate_blocks
 from sigterms.terms.clusters import design_effects
 from sigterms.terms.scores import chi_square
 from sigterms.terms.selection import TrainingSet
@@ -35,7 +36,25 @@ def find_leaks(training: TrainingSet) -> list[dict[str, Any]]:
         )
         leaks.append({"kind": "groups_on_both_sides", "count": count, "message": message})
     decisive = _decisive_term(training)
-    return leaks + decisive + _telltale_terms(training, [leak["term"] for leak in decisive])
+    telltale = _telltale_terms(training, [leak["term"] for leak in decisive])
+    return leaks + decisive_covariates(training) + decisive + telltale
+
+
+def decisive_covariates(training: TrainingSet) -> list[dict[str, Any]]:
+    """Covariates whose bands or levels all but give the label: Cramér's V, which extends phi."""
+    if not training.covariates:
+        return []
+    inputs, truth, leaks = training.inputs(np.zeros(0, int)), training.truth, []
+    for table in covariate_blocks(inputs, truth, training.clusters):
+        rows = table.rows(inputs.covariates[table.name])
+        rates = np.bincount(rows, truth)[rows] / np.bincount(rows)[rows]
+        if rates.std() >= DECISIVE * truth.std():
+            message = (
+                f"The covariate {table.name!r} all but decides the label. If it is filled in "
+                "after the outcome is known, take it out of --covariates."
+            )
+            leaks.append({"kind": "decisive_covariate", "column": table.name, "message": message})
+    return leaks
 
 
 def _decisive_term(training: TrainingSet) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from sigterms.corpus.building import text_digests
 from sigterms.corpus.splitting import join_copies, link_clusters
 from sigterms.errors import SigtermsError
-from sigterms.evaluation.columns import MOST_NUMBERED_LEVELS, bands_of
+from sigterms.evaluation.columns import subgroups_of_numbers
 from sigterms.evaluation.cutoffs import CutoffRule
 from sigterms.evaluation.intervals import FEWEST_EVENTS
 from sigterms.evaluation.measuring import measure, measure_levels
@@ -88,9 +88,8 @@ class Validation:
         """A row for each level of a column, or for each quartile of a measurement."""
         cells = self._cells[name]
         levels = read_subgroups(cells)
-        if not levels or len(levels[0]) > MOST_NUMBERED_LEVELS:
-            numbers = read_numbers(cells, name, self._where)
-            levels = levels if numbers is None else bands_of(numbers, self._clusters)
+        if (numbers := read_numbers(cells, name, self._where)) is not None:
+            levels = subgroups_of_numbers(numbers, levels, self._clusters)
         if not levels:
             raise SigtermsError(
                 f"The column {name!r} has over {MAX_LEVELS} different values: too many for --by. "

@@ -14,6 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from sigterms.features.base import Inputs
+from sigterms.reading.labels import key_among, yes_of
 
 FEWEST_PATIENTS = 10
 """In a band or level, so that none is one patient's value."""
@@ -139,7 +140,7 @@ class Levels(Covariate):
     @classmethod
     def learn(cls, name: str, column: Categories, clusters: np.ndarray) -> Self:
         """Each row is a feature. Levels that few patients have share the row for any other."""
-        patients = _patients_in(column.codes, clusters, len(column.levels))
+        patients = patients_in(column.codes, clusters, len(column.levels))
         common = sorted(np.array(column.levels)[patients >= FEWEST_PATIENTS].tolist())
         levels = tuple(filter(None, common))
         table = cls(name, LEVEL_SCALE * np.eye(len(levels) + 2), levels)
@@ -150,7 +151,12 @@ class Levels(Covariate):
     def rows(self, column: Categories) -> np.ndarray:
         other = len(self.levels)
         row_of = {level: row for row, level in enumerate(self.levels)} | {"": other + 1}
-        return np.array([row_of.get(level, other) for level in column.levels], int)[column.codes]
+        rows = [row_of.get(self.spelled(level), other) for level in column.levels]
+        return np.array(rows, int)[column.codes]
+
+    def spelled(self, level: str) -> str:
+        """As this table has it: where its levels are yes and no, ``1`` and ``true`` are ``yes``."""
+        return key_among(level, self.levels) if yes_of(self.levels) else level
 
     def row_names(self) -> list[str]:
         return [*self.levels, "any other", "blank"]
@@ -195,7 +201,7 @@ def choose_cuts(
     room = np.minimum(widths, np.append(widths[1:], np.inf))
     cuts = np.unique(list(map(_rounded_down, cuts, room)))
     while len(cuts):
-        patients = _patients_in(np.searchsorted(cuts, numbers, "right"), clusters, len(cuts) + 1)
+        patients = patients_in(np.searchsorted(cuts, numbers, "right"), clusters, len(cuts) + 1)
         if patients.min() >= FEWEST_PATIENTS:
             break
         cuts = np.delete(cuts, min(patients.argmin(), len(cuts) - 1))
@@ -225,5 +231,5 @@ def _rounded_down(number: float, room: float) -> float:
     return round(float(np.floor(number * 10.0**digits + 1e-9) / 10.0**digits), digits)
 
 
-def _patients_in(rows: np.ndarray, clusters: np.ndarray, size: int) -> np.ndarray:
+def patients_in(rows: np.ndarray, clusters: np.ndarray, size: int) -> np.ndarray:
     return np.bincount(np.unique(clusters.astype(np.int64) * size + rows) % size, minlength=size)

@@ -32,16 +32,26 @@ _PROFILE_SHAPE = {
     "familiar": {"words": str, "least_share": float},
     "digests": str,
 }
+_LABEL_RULE_SHAPE = {"classes": [str], "column": str, "listed": [str], "wording": Each(str)}
+_TESTED_SHAPE = {"roc_auc": Optional(float), "intervals": Optional(Each([float]))}
 _SHAPE: dict[str, Any] = {
     "model": str,
     "positive": str,
     "negative": str,
     "labels": Optional(list),
-    "about": dict,
-    "settings": Optional(dict),
-    "tested": Optional(dict),
+    "about": {
+        "training_notes": Optional(int),
+        "prevalence": Optional(float),
+        "training_flagged": Optional(float),
+        "held_out_roc_auc": Optional(float),
+        "held_out": Optional(Each(float)),
+        "cutoff": Optional(Each(float)),
+        "label_rule": Optional(_LABEL_RULE_SHAPE),
+    },
+    "settings": Optional({"weight": Optional(float)}),
+    "tested": Optional(_TESTED_SHAPE),
     "profile": Optional(_PROFILE_SHAPE),
-    "columns": {"text": str, "id": str},
+    "columns": {"text": str, "id": str, "label": Optional(str), "group": Optional(str)},
     "tokenizer": {
         "phrases": bool,
         "negation": bool,
@@ -142,7 +152,9 @@ def _model(content: dict[str, Any]) -> SavedModel:
         _check_shape(entry, _ENTRY_SHAPES[kind], f"terms.{place}")
     tokenizer = TokenizerSettings.from_json(content["tokenizer"])
     terms = [term_of(entry) for entry in content["terms"] if "covariate" not in entry]
-    calibration = Calibration(*(content["calibration"][key] for key in _SHAPE["calibration"]))
+    calibration = Calibration(
+        *(float(content["calibration"][key]) for key in _SHAPE["calibration"])
+    )
     labels = content.get("labels")
     _require(len(set(terms)) == len(terms), "a term is repeated")
     _require(
@@ -163,13 +175,14 @@ def _model(content: dict[str, Any]) -> SavedModel:
         terms=terms,
         linear=_linear(content),
         calibration=calibration,
-        threshold=content["threshold"],
-        columns=content["columns"],
+        threshold=float(content["threshold"]),
+        columns={role: name for role, name in content["columns"].items() if name is not None},
         about=content["about"],
         labels=labels,
         settings=content.get("settings") or {},
         tested=content.get("tested"),
         profile=content.get("profile"),
+        id_in_file=content.get("id"),
     )
 
 
@@ -182,7 +195,8 @@ def _is_countable(term: str, tokenizer: TokenizerSettings) -> bool:
 
 
 def _linear(content: dict[str, Any]) -> LinearModel:
-    weighting = Weighting(**{key: content["weighting"][key] for key in _SHAPE["weighting"]})
+    frequency, norm, *numbers = (content["weighting"][key] for key in _SHAPE["weighting"])
+    weighting = Weighting(frequency, norm, *map(float, numbers))
     in_range = weighting.average_length > 0 and weighting.k1 >= 0 and 0 <= weighting.b <= 1
     _require(in_range, "its weighting is out of range")
     entries = [entry for entry in content["terms"] if "covariate" not in entry]
@@ -199,7 +213,7 @@ def _linear(content: dict[str, Any]) -> LinearModel:
     _require(len({block.label for block in others}) == len(others), "a covariate is repeated")
     columns = np.arange(terms.width)
     return LinearModel(
-        columns, terms, tuple(others), np.array(weights, float), content["intercept"]
+        columns, terms, tuple(others), np.array(weights, float), float(content["intercept"])
     )
 
 

@@ -47,6 +47,7 @@ class SavedModel:
     tested: dict[str, Any] | None = None
     """The test figures that stand for a model that was then fitted on all the notes."""
     profile: dict[str, Any] | None = None
+    id_in_file: str | None = None
 
     @cached_property
     def id(self) -> str:
@@ -55,6 +56,16 @@ class SavedModel:
         for entry in formula["terms"]:
             entry.pop("forms", None)
         return hashlib.sha256(json.dumps(formula).encode()).hexdigest()[:10]
+
+    def doubts(self) -> Iterator[str]:
+        """What anyone who uses the model must be told."""
+        if self.id_in_file not in (None, self.id):
+            yield (
+                f"The model's file has been edited or damaged: it was saved as {self.id_in_file}, "
+                f"and is now {self.id}. Its test figures no longer stand for it."
+            )
+        if outdated := self.tokenizer.outdated():
+            yield outdated
 
     @cached_property
     def counter(self) -> TermCounter:

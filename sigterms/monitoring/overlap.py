@@ -40,7 +40,7 @@ class OverlapCheck:
         words = model.profile["familiar"]["words"].split()
         self._counter, self._hashes = TermCounter(words, model.tokenizer), word_hashes(words)
         self._sample = model.profile["digests"].split()
-        self._training_notes = model.about["training_notes"]
+        self._training_notes = model.about.get("training_notes") or len(self._sample)
 
     def match(self, texts: Strings) -> set[str]:
         counts, lengths = self._counter.count_batch(texts)

@@ -87,9 +87,9 @@ class LabelRule:
         known = self.classes or [positive]
         if _is_missing(key, known):
             return -1
-        if _key_among(label, known) == label_key(positive) or _lists_any(label, [positive]):
+        if key_among(label, known) == label_key(positive) or _lists_any(label, [positive]):
             return 1
-        is_known = _key_among(label, known) in map(label_key, known)
+        is_known = key_among(label, known) in map(label_key, known)
         return 0 if is_known or len(known) != 2 else None
 
 
@@ -189,7 +189,7 @@ def find_class(classes: Sequence[str], name: str | None) -> int:
     """The place among the classes of the one that a user named, or has yet to name."""
     if not name:
         raise SigtermsError(f"Say which class to find. Give --positive one of: {_shown(classes)}.")
-    key, wanted = _key_among(name, classes), _items(name)
+    key, wanted = key_among(name, classes), _items(name)
     for other in classes:
         if label_key(other) != key and wanted and wanted <= _items(other):
             raise SigtermsError(
@@ -237,7 +237,7 @@ def _listing_rule(
     """The rule for ``index --positive``. ``classes`` are those that the column has without it."""
     names = [name for given in positive for name in _split_names(given, classes)]
     items = set().union(*map(_items, classes))
-    listed = [_key_among(name, classes) for name in names]
+    listed = [key_among(name, classes) for name in names]
     for name, key in zip(names, listed, strict=True):
         if key not in items and key not in map(label_key, classes):
             raise SigtermsError(
@@ -277,10 +277,10 @@ def _items(label: str) -> set[str]:
 
 
 def _lists_any(label: str, names: Sequence[str]) -> bool:
-    return not {_key_among(label, names), *_items(label)}.isdisjoint(map(label_key, names))
+    return not {key_among(label, names), *_items(label)}.isdisjoint(map(label_key, names))
 
 
-def _key_among(label: str, classes: Sequence[str]) -> str:
+def key_among(label: str, classes: Sequence[str]) -> str:
     """A label's key, as these classes would spell it: ``Yes`` is ``1`` among 0 and 1."""
     keys = list(map(label_key, classes))
     if label_key(label) in keys:

@@ -52,8 +52,6 @@ def deploy(
     saved = workspace.model(model)
     fields = list(listed(text or saved.columns["text"]))
     body = pipeline_of(saved, fields)
-    if outdated := saved.tokenizer.outdated():
-        workspace.notify(outdated)
     if (size := len(json.dumps(body))) > LARGE_PIPELINE:
         workspace.notify(
             f"This pipeline takes {size / 1e6:.1f} MB of the cluster's state, which every node "

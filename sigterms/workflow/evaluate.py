@@ -157,8 +157,7 @@ def _say_changes(changes: dict[str, list[Any]]) -> Iterator[str]:
 
 def cautions(model: SavedModel) -> Iterator[str]:
     """What its training notes say against a model."""
-    if outdated := model.tokenizer.outdated():
-        yield outdated
+    yield from model.doubts()
     about = model.about
     rarer = round(about["training_notes"] * min(about["prevalence"], 1 - about["prevalence"]))
     if rarer < FEWEST_EVENTS:

@@ -27,7 +27,7 @@ class FitResult(Result):
 
     def headline(self) -> str:
         fitted = (
-            "Fitted {model} {model_id} on all {notes:,} notes, with {term_count:,} terms. "
+            "Fitted {model} {model_id} on all {notes:,} indexed notes, with {term_count:,} terms. "
             "It flags a risk of {threshold:.3g} or more."
         ).format_map(self.content)
         tested = self.content["tested"]
@@ -48,9 +48,9 @@ def fit(workspace: Workspace, out: File) -> FitResult:
     """
     check_out(out := Path(out), "model")
     corpus, last = workspace.corpus(), workspace.last("evaluate")
-    if not last:
+    if not last or "id" not in last["saved"]:  # Release 0.1 fitted otherwise, and gave no id.
         raise SigtermsError(
-            "No model has been tested on these notes, so no figures could stand for one. "
+            "This version has tested no model on these notes, so no figures could stand for one. "
             "Run sigterms evaluate first."
         )
     settings = replace(Settings.from_json(last["settings"]), positive=last["positive"])

@@ -129,8 +129,6 @@ def label_rule(model: SavedModel) -> LabelRule:
 def summary_of(workspace: Workspace, scorer: Scorer) -> dict[str, Any]:
     """What was scored, and by which model. The user hears of all that is amiss in it."""
     model, counts, drift = scorer.model, scorer.counts(), scorer.drift.result()
-    if outdated := model.tokenizer.outdated():
-        workspace.notify(outdated)
     if counts["empty"]:
         workspace.notify(f"Notes with no words, which get no risk: {counts['empty']:,}.")
     if counts["unfamiliar"]:

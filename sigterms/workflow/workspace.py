@@ -120,6 +120,7 @@ class Workspace:
             raise SigtermsError("--model takes a path, or what load_model gives. Save it first.")
         if model.about.get("synthetic"):
             self.notify(SYNTHETIC_MODEL)
+        self.notify(*model.doubts())
         return model
 
     def _last_model(self) -> "SavedModel":

@@ -1,4 +1,7 @@
 import json
+import re
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -139,3 +142,50 @@ def test_a_model_of_joined_columns_joins_a_frames_too(stays):
     study.evaluate(models="compact")
     risks = study.predict(frame).to_frame().risk.to_numpy()
     assert study.model.predict_proba(frame)[:, 1] == pytest.approx(risks)
+
+
+def test_a_column_that_gives_the_label_away_is_refused_or_reported(notes):
+    notes = notes.assign(days_to_return=np.where(notes.readmit, 1 + notes.index % 30, np.nan))
+    study = Study()
+    study.index(notes, keep_columns="readmit,days_to_return,sex")
+    for option in "covariates", "baseline":
+        with pytest.raises(SigtermsError, match="is the label itself"):
+            study.evaluate(models="compact", **{option: "readmit"})
+    result = study.evaluate(models="compact", vocab=2, covariates="days_to_return,sex").to_dict()
+    assert [leak["column"] for leak in result["leaks"] if "column" in leak] == ["days_to_return"]
+    with pytest.warns(UserWarning, match="'readmit' all but decides"):
+        CompactClassifier(2, covariates=["readmit"]).fit(notes, notes.readmit)
+
+
+def test_subgroups_name_no_number_that_few_patients_have(notes):
+    notes = notes.assign(dose=np.where(notes.index < 5, 900.5 + notes.index, notes.index % 2))
+    study = Study()
+    study.index(notes, keep_columns="dose")
+    for result in study.evaluate(models="logistic", by="dose"), study.validate(notes, by="dose"):
+        levels = [row["level"] for row in result.to_dict()["subgroups"]["dose"]]
+        assert [*map(float, levels[:-1]), levels[-1]] == [0, 1, "any other"]
+
+
+def test_a_flag_has_its_effect_however_it_is_spelled(notes):
+    notes = notes.assign(frail=(notes.readmit == 1) ^ (notes.index % 3 == 0))
+    model = CompactClassifier(2, covariates=["frail"]).fit(notes, notes.readmit)
+    for yes, no in (1, 0), (1.0, 0.0), ("Yes", "No"), ("t", "f"):
+        respelled = notes.assign(frail=np.where(notes.frail, yes, no))
+        assert (model.predict_proba(respelled) == model.predict_proba(notes)).all()
+
+
+def test_an_edited_model_is_told_from_one_that_was_only_written_anew(notes, tmp_path):
+    study, path = Study(), tmp_path / "model.json"
+    study.index(notes)
+    study.evaluate(models="points", vocab=3)
+    study.fit(out=path)
+    content = json.loads(re.sub(r"\.0\b", "", path.read_text()))  # As JavaScript writes numbers.
+    for change, is_edited in ({}, False), ({"terms": content["terms"][1:]}, True):
+        path.write_text(json.dumps(content | change))
+        assert ("edited" in " ".join(study.predict(notes[:5], model=path).notices)) == is_edited
+
+
+def test_fit_wants_a_test_by_this_version(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "stored/1/work", tmp_path / "work")
+    with pytest.raises(SigtermsError, match="tested no model"):
+        Study(folder, engine="embedded").fit(out=tmp_path / "new.json")
