@@ -8,6 +8,7 @@ import argparse
 import csv
 import gzip
 import os
+import shutil
 import statistics
 import tempfile
 from collections.abc import Callable
@@ -53,7 +54,7 @@ class Bench:
         return self.notes(name, **{"notes": 20_000, "length": 700, "seed": 7} | shape)
 
     def real(self, name: str) -> Path:
-        """A real corpus as a plain file of ``text`` and ``readmit``, which every peer reads."""
+        """A real corpus as a plain file of ``text`` and ``label``."""
         if not (path := self.folder / f"{name}.csv").exists():
             file, column, label = REAL[name]
             source = Path(os.environ["SIGTERMS_DATA"], file)
@@ -62,7 +63,7 @@ class Bench:
                     (r["text"], int(label in r[column].split("|"))) for r in csv.DictReader(given)
                 ]
             with path.open("w", encoding="utf-8", newline="") as made:
-                csv.writer(made, lineterminator="\n").writerows([("text", "readmit"), *rows])
+                csv.writer(made, lineterminator="\n").writerows([("text", "label"), *rows])
         return path
 
     def job(self, path: Path, *options: object) -> list[Cost]:
@@ -104,8 +105,11 @@ def polars(bench: Bench) -> None:
     script = Path(os.environ["SIGTERMS_DATA"]).resolve().parent / "peers" / "polars_peer.py"
     for name in "main", *REAL:
         path = bench.notes("notes.csv") if name == "main" else bench.real(name)
+        with path.open("rb") as given, (renamed := bench.folder / "readmit.csv").open("wb") as made:
+            made.write(given.readline().replace(b"label", b"readmit"))  # The script's name for it.
+            shutil.copyfileobj(given, made)
         rounds = [
-            [*bench.job(path), run_python("-c", STUDY, path), run_python(script, path)]
+            [*bench.job(path), run_python("-c", STUDY, path), run_python(script, renamed)]
             for _ in range(ROUNDS)
         ]
         *commands, study, with_polars = (
