@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
-from sigterms.cli import options
+from sigterms.cli import options as shared
 from sigterms.cli.output import say, show, show_table
 from sigterms.cli.running import run
+from sigterms.workflow.results import Result
 
 
 def _column(what: str) -> Any:
@@ -91,12 +92,10 @@ def cohort(
             metavar="DATE", help="Last day that the export covers. [default: its last admission]"
         ),
     ] = None,
-    date_order: Annotated[
-        str | None, Option(help="dmy or mdy, for dates that could be read either way.")
-    ] = None,
-    encoding: options.Encoding = None,
-    workdir: options.Workdir = options.DEFAULT_WORKDIR,
-    as_json: options.Json = False,
+    date_order: shared.DateOrder = None,
+    encoding: shared.Encoding = None,
+    workdir: shared.Workdir = shared.DEFAULT_WORKDIR,
+    as_json: shared.Json = False,
 ) -> None:
     """Turn MIMIC's tables, or a hospital's own, into notes labelled by readmission."""
     from sigterms.workflow.cohort import cohort
@@ -106,10 +105,8 @@ def cohort(
     say(f"Wrote {out}, which holds note text. Next: sigterms {following} {out}")
 
 
-def _show(summary: dict[str, Any]) -> None:
-    from sigterms.workflow.cohort import CohortResult
-
-    notes = summary["notes"]
+def _show(result: Result) -> None:
+    summary, notes = result.content, result.content["notes"]
     _show_flow("Stays", summary["total"], summary["excluded"], summary["stays"])
     _show_flow("Notes", notes["total"], notes["excluded"], notes["used"])
     for fate, types in notes["types"].items():
@@ -119,7 +116,7 @@ def _show(summary: dict[str, Any]) -> None:
     show(f"The time of prediction is {summary['as_of']:g} hours after discharge.")
     if summary["data_end"] and not summary["unlabelled"]:
         show(f"The data ends on {summary['data_end']}.")
-    show(CohortResult(summary).headline())
+    show(result.headline())
 
 
 def _show_flow(title: str, total: int, excluded: dict[str, int], kept: int) -> None:

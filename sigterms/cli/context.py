@@ -7,6 +7,7 @@ from typer import Argument, Context, Option
 from sigterms.cli import options as shared
 from sigterms.cli.output import show
 from sigterms.cli.running import run
+from sigterms.workflow.results import Result
 
 
 def context(
@@ -36,8 +37,9 @@ def context(
     run(call, context, _show)
 
 
-def _show(content: dict[str, Any]) -> None:
-    show("{term} is in {notes:,} of {searched:,} training notes.".format_map(content))
+def _show(result: Result) -> None:
+    content = result.content
+    show(result.headline())
     if [form["form"] for form in content["forms"]] != [content["term"]]:
         _show_counts("Forms", content["forms"], "form")
     for name, found in content["classes"].items():
@@ -45,11 +47,10 @@ def _show(content: dict[str, Any]) -> None:
             continue
         notes, searched = found["notes"], found["searched"]
         show(f"\nClass {name}: {notes:,} of {searched:,} notes ({notes / searched:.1%})")
-        lefts = [f"{snippet['id']}  " for snippet in found["snippets"]]
-        width = max((len(s["id"] + s["left"]) for s in found["snippets"]), default=0) + 2
-        for left, snippet in zip(lefts, found["snippets"], strict=True):
-            before = snippet["left"].rjust(width - len(left))
-            show(f"  {left}{before}[{snippet['match']}]{snippet['right']}")
+        width = max((len(s["id"] + s["left"]) for s in found["snippets"]), default=0)
+        for snippet in found["snippets"]:
+            before = snippet["left"].rjust(width - len(snippet["id"]))
+            show(f"  {snippet['id']}  {before}[{snippet['match']}]{snippet['right']}")
         _show_counts("  Word before", found["before"], "word")
         _show_counts("  Word after", found["after"], "word")
         _show_counts("  Sections", found["sections"], "section")

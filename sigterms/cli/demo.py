@@ -1,15 +1,12 @@
 """``sigterms demo``."""
 
 from pathlib import Path
-from textwrap import fill
 from typing import Annotated
 
 from typer import Option
 
 from sigterms.cli import options as shared
-from sigterms.cli.output import say, show, show_json
-
-WIDTH = 88
+from sigterms.cli.output import say, show, show_json, show_paragraph
 
 
 def demo(
@@ -25,7 +22,7 @@ def demo(
         if not as_json:
             show(f"\n$ sigterms {step.command}")
             for paragraph in step.paragraphs:
-                show(fill(paragraph, WIDTH, initial_indent="  ", subsequent_indent="  "))
+                show_paragraph(paragraph, initial_indent="  ", subsequent_indent="  ")
     report = step.result.to_dict()
     if as_json:
         show_json(report)

@@ -1,24 +1,21 @@
 """``sigterms deploy``."""
 
 import json
-from pathlib import Path
-from textwrap import fill
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Context, Option
 
 from sigterms.cli import options as shared
-from sigterms.cli.output import say, show
+from sigterms.cli.output import say, show, show_paragraph
 from sigterms.cli.running import run
+from sigterms.workflow.results import Result
 
 
 def deploy(
     context: Context,
     pipeline: Annotated[str, Option(metavar="NAME", help="The ingest pipeline's name.")],
     url: shared.Url = None,
-    model: Annotated[
-        Path | None, Option(help="A saved model. [default: model.json in --workdir]")
-    ] = None,
+    model: shared.Model = None,
     text: Annotated[
         list[str] | None,
         Option(metavar="FIELD", help="The note; a,b joins fields. [default: as in training]"),
@@ -35,17 +32,16 @@ def deploy(
     run(context, deploy, _show_request if show_query else _show_installed)
 
 
-def _show_request(content: dict[str, Any]) -> None:
-    request = content["request"]
+def _show_request(result: Result) -> None:
+    request, mapping = result.content["request"], result.content["mapping"]
     show(f"{request['method']} {request['path']}\n{json.dumps(request['body'], indent=2)}")
-    say(f"Nothing was sent. A strict index needs this mapping: {json.dumps(content['mapping'])}")
+    say(f"Nothing was sent. A strict index needs this mapping: {json.dumps(mapping)}")
 
 
-def _show_installed(content: dict[str, Any]) -> None:
-    from sigterms.workflow.deploy import DeployResult
-
+def _show_installed(result: Result) -> None:
+    content = result.content
     name, fields = content["pipeline"], ", ".join(content["text"] + content["covariates"])
-    show(fill(f"{DeployResult(content).headline()} It reads these fields: {fields}.", 88))
+    show_paragraph(f"{result.headline()} It reads these fields: {fields}.")
     show("\nAdd this mapping to the index first. A strict index rejects every note without it.")
     show(f"  PUT /INDEX/_mapping\n  {json.dumps(content['mapping'])}")
     show("To score each note as it arrives, if the index has no default pipeline yet:")

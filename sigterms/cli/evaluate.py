@@ -24,7 +24,7 @@ def evaluate(
     ] = None,
     positive: shared.Positive = None,
     method: shared.Method = None,
-    min_doc_count: Annotated[int, Option(min=1, help=shared.MIN_DOC_COUNT)] = 3,
+    min_doc_count: shared.MinDocCount = 3,
     boost: Annotated[
         bool, Option("--boost", help="The count scorers weigh each term by its score.")
     ] = False,
@@ -75,5 +75,5 @@ def evaluate(
     """Fit models on the training notes, measure them on the test notes, and save one."""
     from sigterms.workflow.evaluate import evaluate
 
-    saved = run(context, evaluate, show_evaluation).to_dict()["saved"]
+    saved = run(context, evaluate, lambda result: show_evaluation(result.content)).content["saved"]
     say(f"Saved {saved['name']} as {saved['path']}. A copy stays in {saved['copy']}.")

@@ -1,18 +1,17 @@
 """An evaluation's result, as tables for the terminal."""
 
-from textwrap import fill
 from typing import Any
 
-from sigterms.cli.output import show, show_table
+from sigterms.cli.output import show, show_paragraph, show_table
 
 Entry = dict[str, Any]
 _CARD_ROWS = 50
-_WIDTH = 96
 
 
 def show_evaluation(result: Entry) -> None:
     if result["warning"]:
-        show(fill(result["warning"], _WIDTH) + "\n")
+        show_paragraph(result["warning"])
+        show()
     show(
         f"Class {result['positive']}: {result['test_positives']:,} of {result['test']:,} test "
         f"notes (prevalence {result['prevalence']:.1%}). Trained on {result['train']:,} notes, "
@@ -29,25 +28,22 @@ def show_evaluation(result: Entry) -> None:
     if entries[0]["roc_auc"] is not None:
         show(f"By chance, average precision is {result['prevalence']:.3f} and ROC area 0.5.")
     header = ["precision", "recall", "flagged", "average precision (95%)", "ROC area (95%)"]
-    _by_model(
-        header, {i: [*_shares(entry), *_areas(entry)] for i, entry in enumerate(entries)}, entries
-    )
+    _by_model(header, [(entry, [*_shares(entry), *_areas(entry)]) for entry in entries])
     _baseline(result["models"].get("baseline"))
     for other in "logistic", "baseline", "covariates":
         _differences(entries, other)
     for conclusion in result["conclusions"]:
-        show("\n" + fill(conclusion, _WIDTH))
+        show()
+        show_paragraph(conclusion)
     _cross_validation([entry for entry in entries if "cv" in entry])
     _saved(result["saved"])
     for column, rows in result.get("subgroups", {}).items():
         _subgroups(column, rows)
 
 
-def _by_model(header: list[str], cells: dict[int, list[str]], entries: list[Entry]) -> None:
+def _by_model(header: list[str], cells: list[tuple[Entry, list[str]]]) -> None:
     show()
-    rows = [
-        [entries[i]["model"], f"{entries[i]['term_count']:,}", *row] for i, row in cells.items()
-    ]
+    rows = [[entry["model"], f"{entry['term_count']:,}", *row] for entry, row in cells]
     show_table(["model", "terms", *header], rows)
 
 
@@ -78,14 +74,11 @@ def _baseline(score: Entry | None) -> None:
 
 
 def _differences(entries: list[Entry], other: str) -> None:
-    cells = {
-        i: [*_areas(gap, "+.3f"), gap["verdict"]]
-        for i, entry in enumerate(entries)
-        if (gap := entry.get(f"versus_{other}"))
-    }
+    gaps = [(entry, entry.get(f"versus_{other}")) for entry in entries]
+    cells = [(entry, [*_areas(gap, "+.3f"), gap["verdict"]]) for entry, gap in gaps if gap]
     if cells:
         show(f"\nThe gap from {other}, on the same bootstrap samples (verdict by ROC area):")
-        _by_model(["average precision (95%)", "ROC area (95%)", "verdict"], cells, entries)
+        _by_model(["average precision (95%)", "ROC area (95%)", "verdict"], cells)
 
 
 def _cross_validation(entries: list[Entry]) -> None:
@@ -93,12 +86,11 @@ def _cross_validation(entries: list[Entry]) -> None:
         return
     folds = len(entries[0]["cv"]["folds"])
     show(f"\nMeans (standard deviations) over {folds} folds of the training notes:")
-    cells = {
-        i: _shares(cv)
-        + [f"{cv[k]:.3f} ({cv['spread'][k]:.3f})" for k in ("average_precision", "roc_auc")]
-        for i, cv in enumerate(entry["cv"] for entry in entries)
-    }
-    _by_model(["precision", "recall", "flagged", "average precision", "ROC area"], cells, entries)
+    cells = []
+    for entry in entries:
+        cv, areas = entry["cv"], ("average_precision", "roc_auc")
+        cells.append((entry, _shares(cv) + [f"{cv[k]:.3f} ({cv['spread'][k]:.3f})" for k in areas]))
+    _by_model(["precision", "recall", "flagged", "average precision", "ROC area"], cells)
 
 
 def _saved(saved: Entry) -> None:

@@ -1,5 +1,6 @@
 """``sigterms extract``."""
 
+from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,7 +18,7 @@ def extract(
     context: Context,
     method: shared.Method = "chi_square",
     size: Annotated[int, Option(min=1, help="Terms for each class.")] = 25,
-    min_doc_count: Annotated[int, Option(min=1, help=shared.MIN_DOC_COUNT)] = 3,
+    min_doc_count: shared.MinDocCount = 3,
     show_query: Annotated[
         bool, Option("--show-query", help="Print every request sent to the server.")
     ] = False,
@@ -31,14 +32,12 @@ def extract(
     """Find each class's significant terms in the training notes."""
     from sigterms.workflow.extract import extract
 
-    result = run(context, extract)
-    if not as_json:
-        _show(result)
+    result = run(context, extract, _show)
     say(f"Saved the terms in {result.out}.")
 
 
 def _show(result: "ExtractResult") -> None:
-    content, train = result.to_dict(), sum(result.class_sizes.values())
+    content, train = result.content, sum(result.class_sizes.values())
     for label, notes in result.class_sizes.items():
         show(f"Class {label}: {notes:,} of {train:,} training notes, by {content['method']}")
         _show_terms(content["classes"][label])
@@ -52,7 +51,7 @@ def _show_terms(table: list[dict[str, Any]]) -> None:
     rows = [
         [
             row["term"] if len(row["term"]) <= 40 else row["term"][:37] + "...",
-            f"{row['score']:,.0f}" if row["score"] >= 1000 else f"{row['score']:.4g}",
+            _score(row["score"]),
             f"{row['doc_count']:,}",
             f"{row['class_share']:.1%}",
             f"{row['rest_share']:.1%}",
@@ -63,3 +62,8 @@ def _show_terms(table: list[dict[str, Any]]) -> None:
     ]
     show_table(header, rows)
     show()
+
+
+def _score(score: float) -> str:
+    """Four digits or more, and never an exponent."""
+    return f"{score:,.{max(3 - Decimal(score).adjusted(), 0)}f}"

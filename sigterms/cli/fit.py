@@ -1,13 +1,12 @@
 """``sigterms fit``."""
 
 from pathlib import Path
-from textwrap import fill
 from typing import Annotated
 
 from typer import Context, Option
 
 from sigterms.cli import options as shared
-from sigterms.cli.output import say, show
+from sigterms.cli.output import say, show_paragraph
 from sigterms.cli.running import run
 
 
@@ -21,7 +20,7 @@ def fit(
     as_json: shared.Json = False,
 ) -> None:
     """Fit the tested model on all the notes, to deploy it."""
-    from sigterms.workflow.fit import FitResult, fit
+    from sigterms.workflow.fit import fit
 
-    run(context, fit, lambda content: show(fill(FitResult(content).headline(), 88)))
+    run(context, fit, lambda result: show_paragraph(result.headline()))
     say(f"Wrote {out}. Next: sigterms predict NEW_NOTES --model {out}")

@@ -7,6 +7,7 @@ from typer import Argument, Context, Option
 from sigterms.cli import options as shared
 from sigterms.cli.output import show, show_table
 from sigterms.cli.running import run
+from sigterms.workflow.results import Result
 
 
 def _column(holding: str) -> Any:
@@ -30,7 +31,7 @@ def index(
     ] = None,
     id: shared.IdColumn = None,
     group: Annotated[str | None, _column("The patient, who stays on one side of a split.")] = None,
-    no_group: Annotated[bool, Option("--no-group", help="The notes are independent.")] = False,
+    no_group: shared.NoGroup = False,
     keep_columns: Annotated[
         str | None, Option(help="Categories and numbers to store, as a,b.")
     ] = None,
@@ -51,7 +52,7 @@ def index(
     test_from: Annotated[
         str | None, Option(metavar="DATE", help="With --split-by-date, the first day to test on.")
     ] = None,
-    date_order: Annotated[str | None, Option(help="dmy or mdy, for dates like 01/02/2024.")] = None,
+    date_order: shared.DateOrder = None,
     phrases: Annotated[bool, Option("--phrases", help="Count two-word phrases too.")] = False,
     negation: Annotated[bool, Option("--negation", help="Set negated words apart.")] = False,
     keep_sections: Annotated[str | None, Option(help="Use only these sections, as a,b.")] = None,
@@ -75,18 +76,8 @@ def index(
     run(context, index_notes, _show, source=source or None)
 
 
-def _show(summary: dict[str, Any]) -> None:
-    groups = f" of {summary['groups']:,} groups" if summary["groups"] else ""
-    show(f"Indexed {summary['documents']:,} notes{groups}, with {summary['terms']:,} terms.\n")
-    tested = summary["test_classes"]
-    rows = [
-        [
-            label,
-            f"{size:,}",
-            f"{size / summary['documents']:.1%}",
-            f"{size - tested[label]:,}",
-            f"{tested[label]:,}",
-        ]
-        for label, size in summary["classes"].items()
-    ]
-    show_table(["class", "notes", "share", "train", "test"], rows)
+def _show(result: Result) -> None:
+    show(result.headline() + "\n")
+    forms = {"class": "", "notes": ",", "share": ".1%", "train": ",", "test": ","}
+    rows = [[format(row[name], form) for name, form in forms.items()] for row in result.rows()]
+    show_table(list(forms), rows)

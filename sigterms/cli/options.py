@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Option
 
 DEFAULT_WORKDIR = Path("sigterms-work")
-MIN_DOC_COUNT = "Fewest training notes of a class that must have its term."
 
 Workdir = Annotated[
     Path, Option(envvar="SIGTERMS_WORKDIR", help="Folder for the index, models and results.")
@@ -25,6 +24,9 @@ Positive = Annotated[
 Weight = Annotated[
     float, Option(min=0, max=1, help="Weight of sensitivity in class-weighted accuracy.")
 ]
+MinDocCount = Annotated[
+    int, Option(min=1, help="Fewest training notes of a class that must have its term.")
+]
 Method = Annotated[
     str | None,
     Option(help="Term score: chi_square, jlh, mutual_information, gnd or percentage."),
@@ -36,6 +38,9 @@ IdColumn = Annotated[
     str | None,
     Option(metavar="COL", help="The note's id. [default: id, note_id, hadm_id, or the row]"),
 ]
+NoGroup = Annotated[bool, Option("--no-group", help="Use no column as the group.")]
+DateOrder = Annotated[str | None, Option(help="dmy or mdy, for dates like 01/02/2024.")]
+Model = Annotated[Path | None, Option(help="A saved model. [default: model.json in --workdir]")]
 Engine = Annotated[
     str | None,
     Option(help="auto, embedded or elasticsearch. [default: SIGTERMS_ENGINE, or auto]"),

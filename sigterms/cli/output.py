@@ -4,10 +4,12 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from textwrap import fill
 from typing import Any
 
 from sigterms.progress import Progress, silent
 
+WIDTH = 96
 # Users' labels and file names must not drive the terminal.
 _CONTROLS = {code: " " for code in [*range(32), *range(127, 160)] if code != ord("\n")}
 
@@ -20,6 +22,10 @@ def say(message: str) -> None:
 def show(text: str = "") -> None:
     sys.stdout.write(text.translate(_CONTROLS) + "\n")
     sys.stdout.flush()  # A closed pipe or a full disk must fail here, and not at exit.
+
+
+def show_paragraph(text: str, **wrapping: Any) -> None:
+    show(fill(text, WIDTH, **wrapping))
 
 
 def show_json(content: dict[str, Any]) -> None:

@@ -16,9 +16,7 @@ def predict(
     source: Annotated[
         str, Argument(metavar="FILE", help="New notes: a file, or the URL of an index.")
     ],
-    model: Annotated[
-        Path | None, Option(help="A saved model. [default: model.json in --workdir]")
-    ] = None,
+    model: shared.Model = None,
     out: Annotated[Path | None, Option(help="The CSV. [default: standard output]")] = None,
     explain: Annotated[
         bool, Option("--explain", help="Add each note's score, and what each term adds to it.")

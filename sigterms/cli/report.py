@@ -30,6 +30,6 @@ def report(
     """Write one HTML page on the terms and models, with the last evaluate's settings."""
     from sigterms.workflow.report import report
 
-    written = run(context, report, lambda content: show(content["answer"])).to_dict()
+    written = run(context, report, lambda result: show(result.headline())).content
     more = f", and {len(written['figures'])} files in {figures}" if figures else ""
     say(f"Wrote {written['report']}{more}.")

@@ -5,16 +5,15 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from textwrap import fill
 from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
-from sigterms.cli import options
-from sigterms.cli.output import show, show_table
+from sigterms.cli import options as shared
+from sigterms.cli.output import show, show_paragraph, show_table
 from sigterms.cli.running import run
+from sigterms.workflow.results import Result
 
-WIDTH = 96
 FIGURES = {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
@@ -34,11 +33,11 @@ def resample(
     label: Annotated[
         str | None, Option(help="The table's label column. [default: readmit or label]")
     ] = None,
-    positive: options.Positive = None,
+    positive: shared.Positive = None,
     group: Annotated[
         str | None, Option(help="Column whose rows stay in one fold. [default: the patient's]")
     ] = None,
-    no_group: Annotated[bool, Option("--no-group", help="Use no column as the group.")] = False,
+    no_group: shared.NoGroup = False,
     drop: Annotated[str | None, Option(help="Columns to leave out, as a,b.")] = None,
     nominal: Annotated[
         str | None, Option(help="Columns whose numbers are categories, as a,b.")
@@ -49,7 +48,7 @@ def resample(
     drop_unlabelled: Annotated[
         bool, Option("--drop-unlabelled", help="Leave out rows with no label.")
     ] = False,
-    encoding: options.Encoding = None,
+    encoding: shared.Encoding = None,
     samplers: Annotated[
         str,
         Option(
@@ -62,20 +61,20 @@ def resample(
         Option(help="Some of nearest_neighbor, naive_bayes, tree, adaboost, svm and logistic."),
     ] = "all",
     folds: Annotated[int, Option(min=3, max=20, help="Folds of the cross-validation.")] = 5,
-    weight: options.Weight = 0.75,
+    weight: shared.Weight = 0.75,
     max_rows: Annotated[
         int, Option(min=0, help="Study a sample of about this many rows. 0 uses all.")
     ] = 20_000,
-    seed: options.Seed = 0,
+    seed: shared.Seed = 0,
     vocab: Annotated[
         int | None, Option(min=1, help="On notes: terms chosen in each fold. [default: 25]")
     ] = None,
-    method: options.Method = None,
-    workdir: options.Workdir = options.DEFAULT_WORKDIR,
-    engine: options.Engine = None,
-    url: options.Url = None,
-    index: options.Index = None,
-    as_json: options.Json = False,
+    method: shared.Method = None,
+    workdir: shared.Workdir = shared.DEFAULT_WORKDIR,
+    engine: shared.Engine = None,
+    url: shared.Url = None,
+    index: shared.Index = None,
+    as_json: shared.Json = False,
 ) -> None:
     """Compare ways to rebalance the training data, on a table or on the indexed notes."""
     from sigterms.workflow.resample import resample
@@ -105,9 +104,10 @@ def _quitting_at_once() -> Iterator[None]:
         signal.signal(signal.SIGINT, before)
 
 
-def _show(study: dict[str, Any]) -> None:
+def _show(result: Result) -> None:
+    study = result.content
     for line in _facts(study):
-        show(fill(line, WIDTH, subsequent_indent="  ", break_on_hyphens=False))
+        show_paragraph(line, subsequent_indent="  ", break_on_hyphens=False)
     results = {(result["sampler"], result["learner"]): result for result in study["results"]}
     samplers, learners = (list(dict.fromkeys(names)) for names in zip(*results, strict=True))
     for sampler in samplers:
@@ -125,7 +125,7 @@ def _show(study: dict[str, Any]) -> None:
     show()
     for pair in study["left_out"]:
         show(f"Left out: {pair['sampler']} with {pair['learner']} ({pair['reason']}).")
-    show(fill(study["verdict"], WIDTH))
+    show_paragraph(study["verdict"])
 
 
 def _cell(result: dict[str, Any], figure: str) -> str:

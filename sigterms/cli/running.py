@@ -1,28 +1,26 @@
 """Calling a command's workflow with the options that the user gave."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from typer import Context
 
 from sigterms.cli.output import progress_bar, say, show, show_json
+from sigterms.workflow.results import Result
 
-if TYPE_CHECKING:
-    from sigterms.workflow.results import Result
-
-R = TypeVar("R", bound="Result")
+R = TypeVar("R", bound=Result)
 WORKSPACE_OPTIONS = ("workdir", "engine", "url", "index")
 
 
 def run(
     context: Context,
     job: Callable[..., R],
-    show_content: Callable[[dict[str, Any]], None] | None = None,
+    show_result: Callable[[R], None] | None = None,
     **replaced: Any,
 ) -> R:
     """Pass ``job`` each of the command's options by its name. Print the result, then the notices.
 
-    ``show_content`` prints the result's ``to_dict()`` for a reader, unless ``--json`` is given.
+    ``show_result`` prints the result for a reader, unless ``--json`` is given.
     """
     from sigterms.workflow.workspace import Workspace
 
@@ -38,8 +36,8 @@ def run(
         result = job(workspace, **options)
         if as_json:
             show_json(result.to_dict())
-        elif show_content:
-            show_content(result.to_dict())
+        elif show_result:
+            show_result(result)
     finally:
         for notice in workspace.notices:
             say(notice)

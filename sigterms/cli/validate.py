@@ -1,20 +1,16 @@
 """``sigterms validate``."""
 
 from pathlib import Path
-from textwrap import fill
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
 from sigterms.cli import options as shared
 from sigterms.cli.evaluation_tables import figure_text
-from sigterms.cli.output import say, show, show_table
+from sigterms.cli.output import say, show, show_paragraph, show_table
 from sigterms.cli.running import run
+from sigterms.workflow.results import Result
 
-if TYPE_CHECKING:
-    from sigterms.workflow.validate import ValidateResult
-
-WIDTH = 96
 SHARES = ("flagged", "precision", "recall", "specificity", "prevalence", "mean_risk")
 TITLES = {"roc_auc": "ROC area", "brier": "Brier score"}
 
@@ -24,9 +20,7 @@ def validate(
     source: Annotated[
         str, Argument(metavar="FILE", help="New notes, with their labels if these are known.")
     ],
-    model: Annotated[
-        Path | None, Option(help="A saved model. [default: model.json in --workdir]")
-    ] = None,
+    model: shared.Model = None,
     by: Annotated[
         list[str] | None, Option(metavar="COL", help="Measure each subgroup of these columns.")
     ] = None,
@@ -48,17 +42,17 @@ def validate(
     group: Annotated[
         str | None, Option(metavar="COL", help="The patient. [default: as in training]")
     ] = None,
-    no_group: Annotated[bool, Option("--no-group", help="The notes are independent.")] = False,
-    date_order: Annotated[str | None, Option(help="dmy or mdy, for dates like 01/02/2024.")] = None,
+    no_group: shared.NoGroup = False,
+    date_order: shared.DateOrder = None,
     encoding: shared.Encoding = None,
     query: shared.Query = None,
     workdir: shared.Workdir = shared.DEFAULT_WORKDIR,
     as_json: shared.Json = False,
 ) -> None:
     """Measure a saved model on new notes, and say if it holds."""
-    from sigterms.workflow.validate import ValidateResult, validate
+    from sigterms.workflow.validate import validate
 
-    result = run(context, validate, lambda content: _show(ValidateResult(content)))
+    result = run(context, validate, _show)
     if new := result.content.get("recalibrated"):
         refitted = "intercept and slope" if new["slope_refitted"] else "intercept"
         say(
@@ -69,11 +63,11 @@ def validate(
         say(f"Wrote {report}.")
 
 
-def _show(result: "ValidateResult") -> None:
+def _show(result: Result) -> None:
     content = result.content
-    show(fill(result.headline(), WIDTH) + "\n")
+    show_paragraph(result.headline())
     show(
-        "The model {model} {model_id} scored {scored:,} of {notes:,} notes for the class {class}."
+        "\nThe model {model} {model_id} scored {scored:,} of {notes:,} notes for the class {class}."
         "\nWhat is expected comes from its {expected[from]}.\n".format_map(content)
     )
     now = content["figures"] or {"intervals": {}}

@@ -15,11 +15,11 @@ from sigterms.evaluation.cutoffs import CutoffRule
 from sigterms.evaluation.intervals import FEWEST_EVENTS
 from sigterms.evaluation.measuring import measure, measure_levels
 from sigterms.evaluation.metrics import CWA_WEIGHT
-from sigterms.models.logistic import sigmoid
+from sigterms.features.covariates import FEWEST_PATIENTS
+from sigterms.models.calibration import recalibrated
 from sigterms.models.saved import SavedModel
 from sigterms.monitoring.drift import FLAGGED, Signal
 from sigterms.monitoring.overlap import OverlapCheck
-from sigterms.monitoring.recalibration import recalibrated
 from sigterms.monitoring.scoring import Scored, Scorer
 from sigterms.progress import Progress
 from sigterms.reading.arrays import whole
@@ -29,8 +29,6 @@ from sigterms.reading.new_notes import NewNotes, NoteBatch
 from sigterms.reading.numerals import read_numbers
 from sigterms.reading.subgroups import MAX_LEVELS, read_quarters, read_subgroups
 
-FEWEST_NOTES = 10
-"""In a subgroup whose mean risk is shown, so that it is no one patient's."""
 _FITTED_HERE = ("brier", "mean_risk", "calibration_slope", "calibration_intercept")
 
 
@@ -113,7 +111,7 @@ class Validation:
         # On its training notes a model ranks too well, and a slope would take that for true.
         is_unseen = not (self.overlap and self.overlap["found"])
         calibration = recalibrated(old.calibration, log_odds, truth, is_unseen)
-        risks = sigmoid(calibration.log_odds(self._scores[rows]))
+        risks = calibration.risks(self._scores[rows])
         cutoff = old.about.get("cutoff") or {}
         rule = CutoffRule(cutoff.get("flag_share"), cutoff.get("target_recall"))
         new = replace(old, calibration=calibration, threshold=rule.choose(truth, risks, risks))
@@ -149,7 +147,7 @@ class Validation:
             risks = self.risks[self.scored & (codes == code)]
             if not rows.any():
                 table[code] = row = {"level": row["level"], "notes": len(risks)}
-            if "flagged" not in row and len(risks) >= FEWEST_NOTES:
+            if "flagged" not in row and len(risks) >= FEWEST_PATIENTS:
                 row["flagged"] = float(np.mean(risks >= self.model.threshold))
                 row["mean_risk"] = float(risks.mean())
         return table

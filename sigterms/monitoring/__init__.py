@@ -1,1 +1,1 @@
-"""A model in use: the profile of its training notes, drift from it, and recalibration."""
+"""A model in use: scoring new notes, their drift from the training notes, and the verdict."""

@@ -1,11 +1,14 @@
-"""Streaming new notes through a model, with a check on drift."""
+"""Streaming new notes through a model, with a check on drift, and their risks as rows of CSV."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
 from sigterms.features.base import Inputs
 from sigterms.features.covariates import Column
@@ -14,6 +17,7 @@ from sigterms.models.saved import SavedModel
 from sigterms.models.status import OK, STATUSES, status_codes
 from sigterms.monitoring.drift import DriftCheck
 from sigterms.parallel import ordered_map
+from sigterms.reading.arrays import as_cells, strings, to_arrow
 from sigterms.reading.new_notes import NoteBatch
 from sigterms.strings import Strings
 from sigterms.tokens.batches import from_arrow
@@ -78,3 +82,30 @@ class Scorer:
             for texts in from_arrow([batch.texts]):
                 rows = slice(start, start := start + len(texts))
                 yield batch.ids[rows], texts, {name: c[rows] for name, c in covariates.items()}
+
+
+def column_names(explain: bool, audit: bool) -> list[str]:
+    names = ["id", "risk", "flag"]
+    return names + ["score", "contributions"] * explain + ["status", "model_id"] * audit
+
+
+def csv_rows(model: SavedModel, explain: bool, audit: bool, notes: Scored) -> pa.Buffer:
+    """A note that cannot be scored keeps its row, with its figures blank."""
+    figures = [to_arrow(notes.risks), to_arrow(notes.flags.view(np.uint8))]
+    if explain:
+        parts = list(model.explanations(notes.inputs))
+        figures.append(to_arrow(np.array([sum(part.values()) for part in parts])))
+        figures.append(strings(map(json.JSONEncoder(ensure_ascii=False).encode, parts)))
+    if not notes.is_ok.all():
+        blanks = len(notes.ids)
+        figures = [pc.if_else(to_arrow(notes.is_ok), c, pa.nulls(blanks, c.type)) for c in figures]
+    columns = [as_cells(notes.ids), *figures]
+    if audit:
+        columns.append(strings(STATUSES).take(to_arrow(notes.statuses)))
+        columns.append(pa.repeat(strings([model.id])[0], len(notes.ids)))
+    # Arrow quotes every text or none.
+    quoted = explain or pc.any(pc.match_substring_regex(notes.ids, '[",\r\n]')).as_py()
+    options = csv.WriteOptions(include_header=False, quoting_style="needed" if quoted else "none")
+    text = pa.BufferOutputStream()
+    csv.write_csv(pa.table(columns, names=column_names(explain, audit)), text, options)
+    return text.getvalue()

@@ -21,13 +21,8 @@ TITLES = {
 }
 
 
-def verdict(result: dict[str, Any]) -> dict[str, str]:
-    """The ``kind``, one of ``TITLES``, and the ``reason``, for what ``validate`` has found."""
-    kind, reason = _decide(result)
-    return {"kind": kind, "reason": reason}
-
-
-def _decide(result: dict[str, Any]) -> tuple[str, str]:
+def verdict(result: dict[str, Any]) -> tuple[str, str]:
+    """One of ``TITLES``, and the reason, for what ``validate`` has found."""
     figures, expected, drift = result["figures"], result["expected"], result["drift"]
     if (result["training_notes"] or {}).get("found"):
         return "unknown", (

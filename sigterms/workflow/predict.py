@@ -11,8 +11,7 @@ from typing import IO, Any
 from sigterms.errors import SigtermsError
 from sigterms.models.saved import SavedModel
 from sigterms.monitoring.drift import NO_PROFILE
-from sigterms.monitoring.predictions import column_names, csv_rows
-from sigterms.monitoring.scoring import Scorer
+from sigterms.monitoring.scoring import Scorer, column_names, csv_rows
 from sigterms.progress import silent
 from sigterms.reading.labels import LabelRule
 from sigterms.reading.new_notes import NewNotes

@@ -94,7 +94,8 @@ def validate(
         result["subgroups"] = {name: validation.by_subgroup(name) for name in listed(by)}
     if period:
         result["periods"] = validation.by_quarter(period, date_order)
-    result["verdict"] = verdict(result)
+    kind, reason = verdict(result)
+    result["verdict"] = {"kind": kind, "reason": reason}
     if recalibrate:
         save_model(new := validation.recalibration(), recalibrate)
         result["recalibrated"] = {
@@ -141,7 +142,7 @@ def _expected(workspace: Workspace, model: SavedModel, flagged: float | None) ->
 
 
 def _page(result: dict[str, Any], validation: Validation) -> str:
-    from sigterms.report.pages import validation_page  # matplotlib is slow to import.
+    from sigterms.report.pages import validation_page  # Only a page needs its templates.
 
     if result["figures"] is None:
         return validation_page(result, validation.model, None, validation.risks[validation.scored])
