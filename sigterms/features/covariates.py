@@ -204,7 +204,7 @@ def choose_cuts(
         patients = patients_in(np.searchsorted(cuts, numbers, "right"), clusters, len(cuts) + 1)
         if patients.min() >= FEWEST_PATIENTS:
             break
-        cuts = np.delete(cuts, min(patients.argmin(), len(cuts) - 1))
+        cuts = np.delete(cuts, min(int(patients.argmin()), len(cuts) - 1))
     return cuts
 
 

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+import numpy as np
+
 from sigterms.errors import python_spelling, respell
 from sigterms.workflow.results import Result
 from sigterms.workflow.workspace import Workspace
@@ -39,9 +41,15 @@ def as_function(job: Callable[Concatenate[Workspace, P], R]) -> Callable[P, R]:
 
 def _call(job: Callable[..., R], workspace: Workspace, /, *args: Any, **options: Any) -> R:
     workspace.notices = []
+    options = {name: _plain(value) for name, value in options.items()}
     with python_spelling():
         result = job(workspace, *args, **options)
     result.notices = list(map(respell, workspace.notices))
     for notice in result.notices:
         warnings.warn(notice, stacklevel=3)
     return result
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and booleans as Python's own, since options are stored as JSON."""
+    return value.item() if isinstance(value, np.number | np.bool_) else value

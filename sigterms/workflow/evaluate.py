@@ -10,7 +10,7 @@ from sigterms.evaluation.evaluating import Evaluation
 from sigterms.evaluation.intervals import FEWEST_EVENTS
 from sigterms.evaluation.settings import Settings
 from sigterms.models.file import model_text, parse_model
-from sigterms.models.registry import DEFAULT_MODELS, MODELS
+from sigterms.models.registry import ALL_WORDS, DEFAULT_MODELS, MODELS
 from sigterms.models.saved import SavedModel
 from sigterms.terms.concepts import Concepts, missing_notice, read_concepts
 from sigterms.workflow.options import Names, as_label, chosen, listed
@@ -107,6 +107,11 @@ def evaluate(
         *cautions(model),
         *(f"Leak check: {leak['message']}" for leak in content["leaks"]),
     )
+    if empty := int((corpus.notes.lengths[evaluation.rows] == 0).sum()):
+        workspace.notify(
+            f"Test notes with no words: {empty:,}. They count in these figures, though predict "
+            "gives such notes no risk. validate measures a model without them."
+        )
     return EvaluateResult(content)
 
 
@@ -167,9 +172,13 @@ def cautions(model: SavedModel) -> Iterator[str]:
             f"On held-out training notes {model.name} ranks no better than chance, so it gives "
             "every note about the same risk. Do not use its flags."
         )
-    share, flagged = about["cutoff"].get("flag_share"), about["training_flagged"]
+    # A model of all words knows its own notes too well to be judged on them.
+    flagged = about["held_out"]["flagged"] if model.name in ALL_WORDS else about["training_flagged"]
+    share = about["cutoff"].get("flag_share")
     if share and not share / 2 < flagged < 1.25 * share:
         yield (
             f"The cut-off flags {flagged:.1%} of the training notes, not {share:.1%}: notes with "
             "equal risks go together. Try another --flag-share, --vocab or --save."
         )
+    elif not share and flagged == 1:
+        yield "The cut-off flags every note. Lower --target-recall, or raise --vocab."

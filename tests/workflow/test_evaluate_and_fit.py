@@ -189,3 +189,17 @@ def test_fit_wants_a_test_by_this_version(tmp_path):
     folder = shutil.copytree(Path(__file__).parents[1] / "stored/1/work", tmp_path / "work")
     with pytest.raises(SigtermsError, match="tested no model"):
         Study(folder, engine="embedded").fit(out=tmp_path / "new.json")
+
+
+def test_options_may_be_numpy_numbers(notes):
+    study = Study()
+    study.index(notes, test_size=np.float32(0.25), negation=np.False_)
+    result = study.evaluate(models="logistic", cv=np.int64(2), flag_share=np.float32(0.5))
+    assert result.to_dict()["settings"]["flag_share"] == 0.5
+
+
+def test_evaluate_says_where_its_figures_and_flags_mislead(notes):
+    study = Study()
+    study.index(notes.assign(text=notes.text.where(notes.index % 9 > 0, "")))
+    said = " ".join(study.evaluate(models="points", vocab=1, target_recall=0.99).notices)
+    assert "flags every note" in said and "Test notes with no words" in said
