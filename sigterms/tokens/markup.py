@@ -125,6 +125,9 @@ def _from_html(text: str) -> str:
 
     if not re.search(rf"(?i)<(?:br|{'|'.join(_BLOCKS)})[\s/>]", text):
         text = re.sub(r"\r\n?|\n", "<br>", text)  # Plain lines, with a word in bold perhaps.
+    # A browser hides XML's quoted text, and runs cells together if their table is missing.
+    text = re.sub(r"<!\[CDATA\[|\]\]>", "", text)
+    text = re.sub(r"(?i)(?=<t[dh][\s>])", " ", text)
     page = LexborHTMLParser(_escape_stray_brackets(text).encode(errors="replace"))
     page.strip_tags(["head", "title", "script", "style", "xml"], recursive=True)
     for element in page.css("pre, [style*='white-space'][style*='pre']"):

@@ -38,7 +38,7 @@ _FEW_WORDS = f"[^{_ENDS_SCOPE} {_JOINS} LINK OPEN]{{0,4}}"
 _HAS_VERB = f"{_FEW_WORDS} (?: [IS ARE] (?! {_SKIP} FOUND) | [SHOWS VERB NOT] | COLON [YES NO])"
 # "lungs clear" is a statement, but "soft tissue swelling or effusion" goes on with a list.
 _DESCRIBES = f"(?: LEAD | {_FEW_WORDS} STATE) (?! [^{_ENDS_SCOPE} SUBJECT IS ARE VERB]* or)"
-_NEW_STATEMENT = f"(?: SUBJECT | {_HAS_VERB} | {_DESCRIBES})"
+_NEW_STATEMENT = f"(?: SUBJECT | c GAP o | {_HAS_VERB} | {_DESCRIBES})"
 _WRAPPED = f"WRAP (?! GAP | VERB | {_LABEL})"
 _BRACKETS = f"OPEN [^{_BREAK} OPEN CLOSE]* CLOSE"
 
@@ -148,7 +148,8 @@ RULES = [
     Rule(f"{_NOT} | DENIES | no longer | nor", after=_VERB_SCOPE),
     # "no fever", "negative for sepsis"
     Rule("NEGATOR | NEGATIVE WRAP? for | [free absence] WRAP? of", after=_NOUN_SCOPE),
-    Rule(f"{_EXCLUDED} for? | rules out", after=_NOUN_SCOPE),
+    # "ruled out sepsis", "w/o fever"
+    Rule(f"{_EXCLUDED} for? | rules out | (?<= w GAP) o", after=_NOUN_SCOPE),
 ]
-STARTS_CUE = "[NEGATOR NOT DENIES NO ABSENT t negatives free absence excluded ruled rules]"
+STARTS_CUE = "[NEGATOR NOT DENIES NO ABSENT t o negatives free absence excluded ruled rules]"
 """Every cue begins with one of these words, so the rules are tried nowhere else."""

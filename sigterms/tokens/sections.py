@@ -14,7 +14,8 @@ _HEADING = regex.compile(
     : (?<= (?: (?P<blank> \A | \n[ \t]*\r?\n | \r[ \t]*\r ) | [\r\n] )
                (?P<indent> [^\S\r\n]* )
                (?P<name> \p{L} [\p{L}\p{M} \xa0/&()'-]{0,59} ) :
-         | [.,] [ ]* (?P<name> \p{Lu} [\p{Lu} /&()'-]{2,59} ) : )
+         | [.,] [ ]* (?P<name> \p{Lu} [\p{Lu} /&()'-]{2,59} ) :
+         | (?P<run_on> [.;] [ ]+ ) (?P<name> \p{Lu} [\p{L} /&-]{2,59} ) : )
     (?= (?P<alone> [ \t]* (?: [\r\n] | \Z ) ) )?
     """,
     regex.VERBOSE,
@@ -40,7 +41,7 @@ def select_sections(text: str, settings: TokenizerSettings, found: set[str]) -> 
     if not text.isascii():
         text = INVISIBLE.sub("", text)
     kept, position = [], 0
-    for name, start, body, end in _named_sections(text, named):
+    for name, start, body, end in _sections(text, named):
         found.add(name)
         kept.append(text[body:end] if settings.keep_sections else text[position:start])
         position = end
@@ -51,38 +52,27 @@ def counted_sections(text: str, settings: TokenizerSettings) -> list[tuple[str, 
     """The text that the settings leave, cut into sections, each with its name or with none."""
     if settings.keep_sections:
         text = INVISIBLE.sub("", text)
-        kept = _named_sections(text, settings.keep_sections)
+        kept = _sections(text, settings.keep_sections)
         return [(name, text[body:end] + "\n\n") for name, _, body, end in kept]
     text = select_sections(text, settings, set())
-    names, starts, section, has_fields = [""], [0], None, False
-    for heading in _HEADING.finditer(text):
-        if section:
-            has_fields |= not text[section.end() : heading.start("name")].strip()
-        if not section or not _is_field(heading, section, has_fields):
-            section, has_fields = heading, False
-            names.append(_name(heading["name"]))
-            starts.append(heading.start("name"))
-    ends = [*starts[1:], len(text)]
-    return [(name, text[start:end]) for name, start, end in zip(names, starts, ends, strict=True)]
+    sections = [(name, text[start:end]) for name, start, _, end in _sections(text, ())]
+    opening = text[: len(text) - sum(len(part) for _, part in sections)]
+    return [("", opening), *sections]
 
 
-def _named_sections(text: str, named: tuple[str, ...]) -> Iterator[tuple[str, int, int, int]]:
-    """Each named section, with where its heading, its body and the next section begin."""
+def _sections(text: str, named: tuple[str, ...]) -> Iterator[tuple[str, int, int, int]]:
+    """The named sections, or all, each with where its heading, its body and the next one begin."""
     section, has_fields = None, False
     for heading in _HEADING.finditer(text):
-        name = _name(heading["name"])
+        name, start = _name(heading["name"]), heading.start("name")
+        if heading["run_on"] and name not in named and not _SECTIONS.fullmatch(name):
+            continue
         if section:
-            has_fields |= not text[section.end() : heading.start("name")].strip()
-            if name in named or not _is_field(heading, section, has_fields):
-                yield (
-                    _name(section["name"]),
-                    section.start("name"),
-                    section.end(),
-                    heading.start("name"),
-                )
-                section = None
-        if name in named:
-            section, has_fields = heading, False
+            has_fields |= not text[section.end() : start].strip()
+            if name not in named and _is_field(heading, section, has_fields):
+                continue
+            yield _name(section["name"]), section.start("name"), section.end(), start
+        section, has_fields = heading if name in named or not named else None, False
     if section:
         yield _name(section["name"]), section.start("name"), section.end(), len(text)
 
@@ -95,7 +85,7 @@ def _is_field(heading: regex.Match, section: regex.Match, has_fields: bool) -> b
     if section["alone"] is None or heading["alone"] is not None or heading["blank"] is not None:
         return False
     name = _name(heading["name"])
-    if len(heading["indent"] or "") > len(section["indent"] or ""):
+    if heading["run_on"] or len(heading["indent"] or "") > len(section["indent"] or ""):
         return True
     if _SECTIONS.fullmatch(name):
         return name in _name(section["name"]).replace("/", " ").split()  # "Assessment and Plan"

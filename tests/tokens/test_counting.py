@@ -113,6 +113,7 @@ def test_sections(options, expected, line_end):
     ("text", "left"),
     [
         ("Family History:\nfather had gout\nPlan: insulin", "insulin plan"),
+        ("Well. Family history: gout. Aunt: gout. Plan: insulin", "insulin plan well"),
         ("Family History:\nfather had gout\nWound care: daily", "care daily wound"),
         ("x\n\nFamily History:\nAunt: gout\nUncle: gout\nSocial History: y", "history social x y"),
         ("Family History:\nunremarkable\nMother: gout\n  Aunt: gout", ""),

@@ -27,6 +27,8 @@ MARKED_UP = {
     "<pre>a\nb</pre>c\nd<br/>\ne<br><br>f<ul><li>g<li><p>h</ul><script>i</script>": (
         "a\nb\nc d\ne\n\nf\n- g\n- h"
     ),
+    "<td>gout</td><td>rest</td>": "gout rest",
+    "<note><![CDATA[gout]]></note>": "gout",
     "<dx>gout</dx><rx>rest</rx>": "gout\trest",
     "<font size=2>" * 600 + "deep": "deep",
 }

@@ -106,6 +106,7 @@ PSEUDO = [
     "It is not possible to exclude +embolism. +Sepsis: not ruled out",
     "+Gram negative +rods. +Culture grew +gram negative.",
     "CT without ~contrast of the +abscess",
+    "Home w/o ~oxygen. No ~fever, c/o +cough. H/o +gout",
     "Not sure whether or not +cirrhosis",
 ]
 LISTS = [
