@@ -15,7 +15,7 @@ import pyarrow.csv
 from sigterms.errors import SigtermsError
 from sigterms.parallel import ordered_map
 from sigterms.reading import escapes, layout
-from sigterms.reading.arrays import is_empty, whole
+from sigterms.reading.arrays import is_empty, matches, to_numpy, whole
 from sigterms.reading.quoting import LF, Quoting
 from sigterms.reading.source import MAX_ROW_BYTES, TOO_LONG, Chunk, Piece, Source
 
@@ -167,6 +167,8 @@ class Delimited:
         if len(quoting.data):
             columns, parsed.ragged = self._read(quoting.data, quoted)
             parsed.count = len(columns[0]) + len(parsed.ragged)
+            if self._width == 1 and not self._header_is_quoted:
+                _check_lone_quotes(parsed, columns[0], len(quoting.opens))
             if self._is_spaced:
                 columns[1:] = [pc.replace_substring_regex(c, "^ ", "") for c in columns[1:]]
             if escapes.are_escaped(quoting.data, columns, self._delimiter):
@@ -230,3 +232,15 @@ class Delimited:
             f"{self._width if cells < self._width else len(self.header)} columns. {cause}. "
             "Mend the row, or export the file again."
         )
+
+
+def _check_lone_quotes(parsed: _Parsed, cells: pa.StringArray, quoted_cells: int) -> None:
+    """Among notes of one bare line each, quotes around many lines may be two that met by chance."""
+    if 0 < 10 * quoted_cells < len(cells):
+        has_lines = matches(cells.drop_null(), r"(?s)(.*\n){3}.*")
+        if has_lines.any():
+            parsed.count = int(np.flatnonzero(to_numpy(cells.is_valid()))[has_lines.argmax()])
+            parsed.fault = (
+                "opens a quote that closes lines later. If those lines are one note, put the "
+                "header in quotes. If they are several, remove the quote."
+            )

@@ -26,7 +26,9 @@ _NAMED_LIKE_PERSON = re.compile(rf"(^|_)(mrn|({_PERSON})(_?(s?id|no|nr|num|numbe
 _NAMED_LIKE_A_FACT = re.compile(
     r"(^|_)(age|date|dt|dob|time|year|month|week|day|hour|minute|los|score|count|total|amount|cost"
     r"|charge|price|weight|height|level|rate|value|percent|pct|dose|length|duration"
-    r"|type|category|class|status|source|disposition|ward|bed|room|unit|site|department|dept"
+    r"|type|category|class|status|source|disposition|ward|bed|room|site|department|dept"
+    r"|unit(?!_(no|number))|^n|^num|number_of|word|kg|cm|mg|bmi|[sd]?bp|systolic|diastolic|pulse"
+    r"|glucose|cholesterol|lipid|platelet|creatinine|sodium"
     r"|specialty|zip|zipcode|postcode|postal|icd|drg|hrg|cpt|snomed|loinc|ndc|dx|diag|diagnosis"
     r"|procedure|drug|version|unnamed|line|seq)s?(\d|_|$)"
 )
@@ -37,7 +39,7 @@ _DATES_AND_MEASURES = "|".join(
         r"(19|20)\d\d([-/ ]?[qw]|[-/])\d{1,2}",  # 2024-01, 2024Q1
         r"(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d(\d{4}|\d{6})?)?",  # 20240131
         r".*:.*|[-+<>$€£].*|[\d,]*[.,]\d+(e.*)?",  # 09:30, -4, 36.6
-        r"\d{1,3}[-/]\d{1,3}|[\d.]{1,5} ?[a-z%/]+",  # 120/80, 72 kg
+        r"[1-9]\d{0,2}[-/](0|[1-9]\d{0,2})|[\d.]{1,5} ?[a-z%/]+",  # 120/80, 72 kg
     )
 )
 _CODES = r"[a-z]{0,4}[-_ ]?\d[\w\-/. ]*|[\w\-]*\d[\w\-]*|\S+@\S+"
@@ -94,7 +96,9 @@ def _numbers_identify(numbers: np.ndarray, counts: np.ndarray) -> bool:
     """Ids either count up evenly, or lie far apart and yet repeat. The numbers are sorted."""
     first, last = int(numbers[0]), int(numbers[-1])
     is_date = any(first in span and last in span for span in (_YEARS, _SPREADSHEET_DAYS))
-    if len(numbers) >= 0.75 * (last - first + 1):
+    gaps = np.diff(numbers)
+    step = int(np.gcd.reduce(gaps))
+    if len(numbers) >= 0.75 * ((last - first) / (step if step % 5 else 1) + 1):
         starts_a_count = first <= 3 or first % 100 <= 1 or first >= 1000
         thirds = [third.mean() for third in np.array_split(counts, 3)]
         is_even = max(thirds) < 1.5 * min(thirds)  # A measurement thins out towards its ends.
@@ -105,8 +109,7 @@ def _numbers_identify(numbers: np.ndarray, counts: np.ndarray) -> bool:
     if first >= 100_000 and np.median(counts) > 1:
         return True
     # Two measurements are equal half as often as they are one step apart.
-    gaps = np.diff(numbers)
-    neighbours = (counts[:-1] * counts[1:])[gaps == np.gcd.reduce(gaps)].sum()
+    neighbours = (counts[:-1] * counts[1:])[gaps == step].sum()
     equal = (counts * (counts - 1) // 2).sum()
     return bool(equal > 2 * neighbours + 2)
 

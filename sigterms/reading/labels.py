@@ -28,7 +28,7 @@ _SIGNED = {"-1": re.compile(rf"[-−]1{_WHOLE}"), "1": re.compile(rf"\+?1{_WHOLE
 _INITIALS = {"n": "0", "f": "0", "y": "1", "t": "1"}
 _OPPOSITES = {
     "1": "-1", "+1": "-1", "+": "-", "positive": "negative", "pos": "neg", "+ve": "-ve",
-    "present": "absent", "ja": "nein", "oui": "non", "si": "no", "sí": "no",
+    "present": "absent", "yes": "no", "ja": "nein", "oui": "non", "si": "no", "sí": "no",
 }  # fmt: skip
 """Each word for the positive class, with its negative."""
 _DENIALS = ("not", "non", "no", "none", "never", "without", "false", "negative")
@@ -179,7 +179,10 @@ def yes_of(classes: Sequence[str]) -> str | None:
     if len(classes) != 2:
         return None
     for yes, no in (classes, classes[::-1]):
-        by_word = _OPPOSITES.get(label_key(yes)) == label_key(no)
+        # "COVID positive" and "COVID negative", or "1 - Yes" and "0 - No", differ by one word.
+        first, second = set(_words(yes)), set(_words(no))
+        own_words = " ".join(first - second - {"1"}), " ".join(second - first - {"0"})
+        by_word = not _OPPOSITES.items().isdisjoint([(label_key(yes), label_key(no)), own_words])
         if by_word or (_digit(yes), _digit(no)) == ("1", "0"):
             return yes
     return None
@@ -296,11 +299,15 @@ def _is_missing(key: str, classes: Sequence[str]) -> bool:
 
 def _denies(label: str, other: str) -> bool:
     """Whether a label is "not" the other: ``Not readmitted``, ``NonSurvivor``, or a bare ``No``."""
-    words, others = (re.findall(r"[^\W_]+", label_key(each)) for each in (label, other))
+    words, others = _words(label), _words(other)
     rest = [word for word in words if word not in _DENIALS]
     if rest != words and set(rest) <= set(others):
         return len(words) - len(rest) > sum(word in _DENIALS for word in others)
     return any("".join(words) == denial + "".join(others) for denial in _DENIALS)
+
+
+def _words(label: str) -> list[str]:
+    return re.findall(r"[^\W_]+", label_key(label))
 
 
 def _digit(label: str) -> str | None:

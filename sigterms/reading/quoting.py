@@ -117,7 +117,9 @@ class Quoting:
         cells = borders.searchsorted(ends) - borders.searchsorted(starts) + 1
         opened = self.opens[encloses].searchsorted(ends)
         enclosed = (opened > self.closes[encloses].searchsorted(starts)) & (ends > starts)
-        if width == 1 or np.mean(cells[enclosed] == width) < 0.9:
+        if width == 1:  # Any line is a record, but no CSV has a quote in a cell without quotes.
+            return not self.of(self.data, self.delimiter).strays or self.runaway() is not None
+        if np.mean(cells[enclosed] == width) < 0.9:
             return True
         one_line = ends.searchsorted(self.opens) == ends.searchsorted(self.closes)
         if (one_line & encloses).any() or self.runaway() is not None:

@@ -46,9 +46,12 @@ class ColumnChoice:
     drop_unlabelled: bool = False
 
     def named(self) -> dict[str, str]:
-        given = {role: name for role in USUAL_NAMES if (name := getattr(self, role))}
+        """The column that was given for each role. In Python, it may have been a number."""
+        given = {role: getattr(self, role) for role in USUAL_NAMES}
         return {
-            role: name if isinstance(name, str) else ",".join(name) for role, name in given.items()
+            role: ",".join(name) if isinstance(name, tuple) else str(name)
+            for role, name in given.items()
+            if name not in (None, "", ())
         }
 
     def expected(self) -> list[str]:

@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -91,15 +92,8 @@ class Source:
                     f"--encoding {name} is not known. Try utf-8, utf-16 or windows-1252."
                 ) from None
             return name
-        import chardet
-
-        guesses = chardet.detect_all(
-            self.head,
-            ignore_threshold=True,
-            max_bytes=len(self.head) + 1,
-            exclude_encodings=_NOT_CANDIDATES,
-        )
-        best = guesses[0]["encoding"]
+        guesses = _guesses(self.head)
+        best = guesses[0][0]
         if not best:
             raise SigtermsError(
                 f"{self.path} has bytes that are not plain text. Export it again as CSV in UTF-8, "
@@ -110,10 +104,13 @@ class Source:
         if self.head.isascii() and "2022" not in best:
             return "utf-8"
         # Code pages differ in few letters, so a guess at another is too unsure to act on.
+        self._check_may_be_western(guesses, 0.99)
+        # Pages of English drown a few words in another script, unless those are seen alone.
+        words = list(re.finditer(rb"[\xc0-\xff]{4,}", self.head))
+        if len({word[0] for word in words}) > 1:
+            around = (self.head[max(word.start() - 20, 0) : word.end() + 20] for word in words)
+            self._check_may_be_western(_guesses(b"\n".join(around)), 0.5)
         western = self.head.decode(WESTERN, "replace")
-        likely = [g for g in guesses if g["confidence"] >= 0.99 * guesses[0]["confidence"]]
-        if all(self.head.decode(g["encoding"] or best, "replace") != western for g in likely):
-            raise self._not_utf8(best)
         self._check_not_garbled(np.frombuffer(western.encode(), np.uint8))
         self.notices.append(f"not UTF-8, so read as {WESTERN}; --encoding names another")
         return WESTERN
@@ -163,6 +160,13 @@ class Source:
         if self.encoding == WESTERN and not self._named_encoding:
             self._check_not_garbled(content)
 
+    def _check_may_be_western(self, guesses: list[tuple[str, float]], share: float) -> None:
+        """Refuse unless a guess with this share of the best one's confidence reads as it does."""
+        (best, most), western = guesses[0], self.head.decode(WESTERN, "replace")
+        likely = (name for name, confidence in guesses if name and confidence >= share * most)
+        if best and all(self.head.decode(name, "replace") != western for name in likely):
+            raise self._not_utf8(best)
+
     def _check_not_garbled(self, content: np.ndarray) -> None:
         """One stray byte makes UTF-8 pass for Windows-1252, in which its Ü then reads Ãœ."""
         # ftfy is slow, so it sees only the places where two such characters meet.
@@ -178,10 +182,11 @@ class Source:
         with self._stream() as (stream, _):
             lines = enumerate(io.BufferedReader(stream), 1)
             line = next((n for n, raw in lines if raw.decode(errors="ignore").encode() != raw), 1)
+        names = f"{guess} or {WESTERN}" if guess else WESTERN
         return SigtermsError(
             f"{self.path}, line {line:,} has bytes that are not UTF-8. If the rest of the file is "
             "UTF-8, mend that line. If the whole file has another encoding, name it, as in "
-            f"--encoding {guess or WESTERN}, or export it again as UTF-8."
+            f"--encoding {names}, or export it again as UTF-8."
         )
 
     def _raw(self) -> pa.NativeFile:
@@ -209,6 +214,16 @@ class Source:
                     f"{self.path} has bytes that are not {self.encoding} text. Name its encoding "
                     "with --encoding, or export it again as UTF-8."
                 ) from None
+
+
+def _guesses(content: bytes) -> list[tuple[str, float]]:
+    """Encodings with chardet's confidence in each, the best first. Binary data has the name ""."""
+    import chardet
+
+    found = chardet.detect_all(
+        content, ignore_threshold=True, max_bytes=HEAD_BYTES + 1, exclude_encodings=_NOT_CANDIDATES
+    )
+    return [(guess["encoding"] or "", guess["confidence"]) for guess in found]
 
 
 def last_line_end(data: np.ndarray) -> int:

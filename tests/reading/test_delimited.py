@@ -315,7 +315,7 @@ def test_another_code_page_is_refused_until_it_is_named(read, text, encoding):
 
 
 @pytest.mark.parametrize(
-    "text", ["37°C ±1 × 2 µg®", "Größe „groß“", "« été » cœur", "Ménière’s – ½"]
+    "text", ["37°C ±1 × 2 µg®", "Größe „groß“", "« été » cœur", "Ménière’s – ½", "äöüß", "……••"]
 )
 def test_windows_1252_is_read(read, text):
     rows = [*numbered(), ["N99", text, "1"]]
@@ -332,3 +332,25 @@ def test_utf8_with_a_stray_byte_is_refused(read, monkeypatch, word, head, stray_
     ]
     with pytest.raises(SigtermsError, match=f"line {2 if stray_first else 53} has bytes"):
         read(b"text,label\n" + first + b"plain note,0\n" * 50 + last)
+
+
+ENGLISH = "The patient was seen at home and is stable on the usual tablets. " * 5
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [("жалуется на боль", "cp1251"), ("υψηλός πυρετός", "cp1253")],
+)
+def test_another_script_is_refused_in_notes_that_are_mostly_english(read, words, encoding):
+    with pytest.raises(SigtermsError, match="--encoding"):
+        read(joined([["1", f"{ENGLISH}{words} {ENGLISH}", "0"]] * 30).encode(encoding))
+
+
+def test_stray_quotes_merge_no_lines_of_a_single_column(read):
+    lines = [f"note {number}" for number in range(40)]
+    lines[10], lines[20] = '"I feel dizzy', "height 5'10\""
+    with pytest.raises(SigtermsError, match="row 12 opens a quote that closes lines later"):
+        read("\n".join(["text", *lines]))
+    assert len(read("\n".join(['"text"', *lines]))) == 30
+    lines[30] = 'a 6" cut'
+    assert read("\n".join(["text", *lines, ""])) == [[line] for line in lines]

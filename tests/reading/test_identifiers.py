@@ -42,6 +42,8 @@ def columns(size):
         [f"S-{n % 10:03}" for n in patients],
         [f"O'Sm{chr(97 + n % 26)}th, J{chr(97 + n % 7)}n" for n in patients],
         sparse,
+        patients * 7 + 5003,
+        [f"01-{n % 900:03}" for n in patients],
         [f"{n % 9000 + 1000}" for n in sparse[patients < 300]],
         [f"P{n:03}" for n in patients],
         [f"01-70{n % 4}-{n + 1000}" for n in patients],
@@ -87,3 +89,5 @@ def test_a_name_decides_where_it_is_plain():
     for name in "admission_type_id", "WardID", "patient_age", "valid":
         assert not may_name_patients(name, cells), name
     assert not may_name_patients("zip", strings(str(10001 + n // 3) for n in range(300)))
+    assert not may_name_patients("n_words", strings(str(1 + n // 3) for n in range(300)))
+    assert may_name_patients("Unit No", strings(str(10001 + n // 3) for n in range(300)))

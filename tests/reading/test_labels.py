@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from sigterms.errors import SigtermsError
-from sigterms.reading.labels import LabelRule, find_class, read_labels
+from sigterms.reading.labels import LabelRule, default_positive, find_class, read_labels
 
 
 @pytest.mark.parametrize(
@@ -86,3 +86,8 @@ def test_new_labels_by_a_plain_rule():
         rule.truth(pa.array(["1", "maybe"]), "1", str)
     several = LabelRule(["a", "b", "c"])
     assert several.truth(pa.array(["A", "d", "b|a"]), "a", str).tolist() == [1, 0, 1]
+
+
+@pytest.mark.parametrize("pair", [("1 - Yes", "0 - No"), ("COVID positive", "COVID negative")])
+def test_yes_within_a_longer_label_is_positive_however_common(pair):
+    assert default_positive(pair, [90, 10]) == default_positive(pair[::-1], [90, 10]) == pair[0]

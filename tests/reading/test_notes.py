@@ -206,3 +206,7 @@ def test_new_notes_with_their_labels_patients_and_other_columns(tmp_path):
     assert read("sepsis").truth is None
     with pytest.raises(SigtermsError, match=r"no column 'sex'.*--by"):
         read("died", sex="--by")
+
+
+def test_python_may_give_a_position_as_a_number(read):
+    assert read("yes,a b/no,c d", text="2", label=1).labels.codes.tolist() == [1, 0]
