@@ -55,24 +55,25 @@ def counted_sections(text: str, settings: TokenizerSettings) -> list[tuple[str, 
         kept = _sections(text, settings.keep_sections)
         return [(name, text[body:end] + "\n\n") for name, _, body, end in kept]
     text = select_sections(text, settings, set())
-    sections = [(name, text[start:end]) for name, start, _, end in _sections(text, ())]
+    sections = [(name, text[start:end]) for name, start, _, end in _sections(text, None)]
     opening = text[: len(text) - sum(len(part) for _, part in sections)]
     return [("", opening), *sections]
 
 
-def _sections(text: str, named: tuple[str, ...]) -> Iterator[tuple[str, int, int, int]]:
-    """The named sections, or all, each with where its heading, its body and the next one begin."""
+def _sections(text: str, named: tuple[str, ...] | None) -> Iterator[tuple[str, int, int, int]]:
+    """Each named section (with None, each one), and where its heading, body and the next begin."""
     section, has_fields = None, False
     for heading in _HEADING.finditer(text):
         name, start = _name(heading["name"]), heading.start("name")
-        if heading["run_on"] and name not in named and not _SECTIONS.fullmatch(name):
+        is_named = name in (named or ())
+        if heading["run_on"] and not is_named and not _SECTIONS.fullmatch(name):
             continue
         if section:
             has_fields |= not text[section.end() : start].strip()
-            if name not in named and _is_field(heading, section, has_fields):
+            if not is_named and _is_field(heading, section, has_fields):
                 continue
             yield _name(section["name"]), section.start("name"), section.end(), start
-        section, has_fields = heading if name in named or not named else None, False
+        section, has_fields = heading if is_named or named is None else None, False
     if section:
         yield _name(section["name"]), section.start("name"), section.end(), len(text)
 
