@@ -13,11 +13,7 @@ from sigterms.models.design import Design
 from sigterms.models.forward import select_forward
 from sigterms.models.linear import LinearModel, Spec
 from sigterms.models.logistic import ROUGH_TOLERANCE, derivatives, fit_logistic, sigmoid
-from sigterms.models.prior import (
-    note_counts,
-    prior_scales,
-    repetition_statistics,
-)
+from sigterms.models.prior import note_counts, prior_scales, repetition_statistics
 from sigterms.terms.clusters import design_effects, is_shared
 from sigterms.terms.families import best_of_nested, candidate_families, family_columns
 from sigterms.terms.scores import g_statistics
@@ -156,10 +152,8 @@ def fit_compact(
 
     pool, scales = choose_pool(inputs, truth, size, kept, clusters)
     given: tuple[Block, ...] = (Length(weighting.average_length), *covariates)
-    blocks, given_width = (
-        (Terms.unscaled(weighting, len(pool)), *given),
-        sum(b.width for b in given),
-    )
+    blocks = Terms.unscaled(weighting, len(pool)), *given
+    given_width = sum(block.width for block in given)
     scales = np.append(scales, np.ones(given_width))
     forced = np.append(len(pool) + np.arange(given_width), np.arange(len(kept)))
 

@@ -79,7 +79,7 @@ class Design:
     ) -> None:
         def build(part: tuple[slice, sparse.sparray]) -> Chunk:
             values = convert(*part) if convert else part[1]
-            if convert or matrix.nnz < LARGE_ENTRIES:
+            if convert or matrix.size < LARGE_ENTRIES:
                 values.data = values.data.astype(np.float64, copy=False)
             values = values.tocsc() if values.shape[1] <= NARROW else values
             return Chunk(part[0], values, values.T)

@@ -33,7 +33,12 @@ _PROFILE_SHAPE = {
     "digests": str,
 }
 _LABEL_RULE_SHAPE = {"classes": [str], "column": str, "listed": [str], "wording": Each(str)}
-_TESTED_SHAPE = {"roc_auc": Optional(float), "intervals": Optional(Each([float]))}
+FIGURES = (
+    *("roc_auc", "average_precision", "flagged", "precision", "recall", "specificity"),
+    *("prevalence", "mean_risk", "brier", "calibration_slope", "calibration_intercept"),
+)
+"""Those of ``tested`` that new notes are compared with."""
+_TESTED_SHAPE = {"intervals": Each([float])} | dict.fromkeys(FIGURES, Optional(float))
 _SHAPE: dict[str, Any] = {
     "model": str,
     "positive": str,
@@ -163,7 +168,12 @@ def _model(content: dict[str, Any]) -> SavedModel:
     )
     _require(0 <= content["threshold"] <= 1, "its threshold is not from 0 to 1")
     _require(calibration.slope > 0, "its calibration is out of range")
-    _require(labels is None or (len(labels) == 2 and all(map(np.isscalar, labels))), "its labels")
+    _require(
+        labels is None or (len(labels) == 2 and all(map(np.isscalar, labels))),
+        "its labels are not two",
+    )
+    intervals = (content.get("tested") or {}).get("intervals", {}).values()
+    _require(all(len(bounds) == 2 for bounds in intervals), "an interval lacks a bound")
     for signal in (content.get("profile") or {}).get("signals", ()):
         in_range = 0 <= signal["share"] <= 1 and min(signal["notes"], signal["design_effect"]) >= 1
         _require(in_range, "its profile is out of range")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -79,9 +79,8 @@ def context(
             for texts, rows in training.among(from_arrow(batch.texts for batch in batches)):
                 having = np.flatnonzero(np.diff(counter.count_batch(texts)[0].indptr))
                 having = np.array([at for at in having if len(rows[at])], int)
-                for at, found in zip(
-                    having, concordance.occurrences(texts.take(having)), strict=True
-                ):
+                occurrences = concordance.occurrences(texts.take(having))
+                for at, found in zip(having, occurrences, strict=True):
                     for row in rows[at] if found else ():
                         uses[corpus.notes.labels[row]].add(found, training.example(row))
 
@@ -131,9 +130,7 @@ def _term(workspace: Workspace, typed: str, settings: TokenizerSettings) -> str:
 def _counter(term: str, settings: TokenizerSettings) -> TermCounter:
     """Finds quickly the notes that are worth a closer look."""
     phrases = any(" " in member for member in members_of(term))
-    return TermCounter(
-        [term], TokenizerSettings.from_json(settings.as_json() | {"phrases": phrases})
-    )
+    return TermCounter([term], replace(settings, phrases=phrases))
 
 
 @dataclass(frozen=True, order=True)
@@ -165,10 +162,8 @@ class _TrainingTexts:
         """Each batch, with the training notes that have each text and were not seen before."""
         for texts in batches:
             digests, rows = text_digests(texts), []
-            starts, ends = (
-                self._sorted.searchsorted(digests),
-                self._sorted.searchsorted(digests, "right"),
-            )
+            starts = self._sorted.searchsorted(digests)
+            ends = self._sorted.searchsorted(digests, "right")
             for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
                 is_new = start < end and not self.seen[self._rows[start]]
                 rows.append(self._rows[start : end if is_new else start])

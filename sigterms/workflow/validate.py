@@ -5,7 +5,7 @@ from typing import Any
 
 from sigterms.errors import SigtermsError
 from sigterms.evaluation.validating import Validation
-from sigterms.models.file import save_model
+from sigterms.models.file import FIGURES, save_model
 from sigterms.models.saved import SavedModel
 from sigterms.monitoring.verdict import TITLES, verdict
 from sigterms.reading.columns import first_column
@@ -17,11 +17,6 @@ from sigterms.workflow.results import Result
 from sigterms.workflow.sources import Query, Source
 from sigterms.workflow.workspace import Workspace
 from sigterms.writing import write_text
-
-FIGURES = (
-    *("roc_auc", "average_precision", "flagged", "precision", "recall", "specificity"),
-    *("prevalence", "mean_risk", "brier", "calibration_slope", "calibration_intercept"),
-)
 
 
 class ValidateResult(Result):

@@ -203,3 +203,19 @@ def test_evaluate_says_where_its_figures_and_flags_mislead(notes):
     study.index(notes.assign(text=notes.text.where(notes.index % 9 > 0, "")))
     said = " ".join(study.evaluate(models="points", vocab=1, target_recall=0.99).notices)
     assert "flags every note" in said and "Test notes with no words" in said
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"tested": {"roc_auc": "high", "intervals": {}}},
+        {"tested": {"roc_auc": 0.7, "intervals": {"roc_auc": [0.6]}}},
+        {"columns": {"text": "text", "id": "id", "label": 3}},
+        {"about": {"cutoff": "a tenth"}},
+    ],
+)
+def test_damage_beside_the_formula_is_refused_too(damage, tmp_path):
+    content = json.loads((Path(__file__).parents[1] / "stored/2/work/model.json").read_text())
+    (tmp_path / "model.json").write_text(json.dumps(content | damage))
+    with pytest.raises(SigtermsError, match="damaged"):
+        load_model(tmp_path)
