@@ -48,7 +48,7 @@ def _by_model(header: list[str], cells: list[tuple[Entry, list[str]]]) -> None:
 
 
 def figure_text(entry: Entry, name: str, form: str = ".3f") -> str:
-    if entry.get(name) is None:
+    if entry.get(name) is None or (name == "precision" and entry.get("flagged") == 0):
         return "-"
     value = format(entry[name], form)
     if not (bounds := entry["intervals"].get(name)):
@@ -57,7 +57,8 @@ def figure_text(entry: Entry, name: str, form: str = ".3f") -> str:
 
 
 def _shares(entry: Entry) -> list[str]:
-    return [f"{entry[name]:.1%}" for name in ("precision", "recall", "flagged")]
+    precision = f"{entry['precision']:.1%}" if entry["flagged"] else "-"
+    return [precision, f"{entry['recall']:.1%}", f"{entry['flagged']:.1%}"]
 
 
 def _areas(entry: Entry, form: str = ".3f") -> list[str]:
