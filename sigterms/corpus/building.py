@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from sigterms.corpus.base import MemoryCorpus
-from sigterms.corpus.facts import CorpusInfo, Notes
+from sigterms.corpus.base import CorpusInfo, MemoryCorpus, Notes
 from sigterms.corpus.splitting import join_copies, link_clusters
 from sigterms.errors import SigtermsError
 from sigterms.strings import Strings

@@ -112,7 +112,8 @@ def _at_random(notes: NoteColumns, linked: np.ndarray, choice: SplitChoice) -> n
     classes, labels = notes.labels.classes, notes.labels.codes
     sizes = np.bincount(labels)
     merge = "merge classes with --positive A,B, " if len(classes) > 2 else ""
-    for label in np.flatnonzero(clusters_per_class(labels, linked, len(classes)) < 2):
+    if (too_small := clusters_per_class(labels, linked, len(classes)) < 2).any():
+        label = too_small.argmax()
         cause = f"The class {classes[label]!r} is too small to split"
         if sizes[label] > 1 and notes.groups is not None:
             raise SigtermsError(
@@ -124,7 +125,7 @@ def _at_random(notes: NoteColumns, linked: np.ndarray, choice: SplitChoice) -> n
         why = "one note" if sizes[label] == 1 else f"{sizes[label]:,} notes, all of one text"
         raise SigtermsError(f"{cause}: it has {why}. Add notes of it, {merge}or leave it out.")
     is_test = choose_test_rows(labels, linked, choice.test_size, choice.seed)
-    for name in _absent(notes, ~is_test):
+    if name := _untrained_class(notes, is_test):
         raise SigtermsError(
             f"The class {name!r} is too small to split: none of its notes is left to train on. "
             "Lower --test-size, or add notes of it."
@@ -152,10 +153,10 @@ def _also_in_training(numbers: np.ndarray, is_test: np.ndarray) -> np.ndarray:
     return is_test & np.isin(numbers, numbers[~is_test])
 
 
-def _absent(notes: NoteColumns, rows: np.ndarray) -> list[str]:
+def _untrained_class(notes: NoteColumns, is_test: np.ndarray) -> str | None:
     classes = notes.labels.classes
-    sizes = np.bincount(notes.labels.codes[rows], minlength=len(classes))
-    return [classes[label] for label in np.flatnonzero(sizes == 0)]
+    sizes = np.bincount(notes.labels.codes[~is_test], minlength=len(classes))
+    return None if sizes.all() else classes[sizes.argmin()]
 
 
 def _check_given(
@@ -169,7 +170,7 @@ def _check_given(
                 "Give --allow-group-overlap, or --no-group if that is not the patient."
             )
         raise SigtermsError(f"The split leaves no test note. {remedy}")
-    for name in _absent(notes, ~is_test):
+    if name := _untrained_class(notes, is_test):
         raise SigtermsError(
             f"The split leaves the class {name!r} with no training note. "
             "Mend its column, or split at random."

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from sigterms.corpus.base import MemoryCorpus
+from sigterms.corpus.base import CorpusInfo, MemoryCorpus, Notes
 from sigterms.corpus.building import count_and_digest
-from sigterms.corpus.facts import CorpusInfo, Notes
 from sigterms.corpus.holdout import SplitChoice, split_notes
 from sigterms.corpus.near_copies import find_near_copies
 from sigterms.errors import SigtermsError

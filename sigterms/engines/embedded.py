@@ -15,8 +15,7 @@ from typing import IO, Any
 
 import xxhash
 
-from sigterms.corpus.base import Corpus
-from sigterms.corpus.facts import CorpusInfo
+from sigterms.corpus.base import Corpus, CorpusInfo
 from sigterms.engines import format1
 from sigterms.engines.base import Engine, check_replacing
 from sigterms.engines.serialising import (

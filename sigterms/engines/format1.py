@@ -5,7 +5,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from sigterms.corpus.facts import CorpusInfo
+from sigterms.corpus.base import CorpusInfo
 from sigterms.engines.serialising import Arrays, read_array
 
 ALIGNMENT = 64

@@ -13,8 +13,7 @@ from typing import IO, Any
 import numpy as np
 from scipy import sparse
 
-from sigterms.corpus.base import Corpus, CountBlock
-from sigterms.corpus.facts import CorpusInfo, Notes
+from sigterms.corpus.base import Corpus, CorpusInfo, CountBlock, Notes
 from sigterms.parallel import ordered_map
 from sigterms.strings import Strings
 

@@ -31,7 +31,7 @@ def statuses(notes: Any, counter: TermCounter, text: str, least_share: float = 0
     def check(texts: Strings) -> np.ndarray:
         return status_codes(texts, *counter.count_with_familiar(texts)[1:], least_share)
 
-    parts = ordered_map(check, batches_of(texts_of(notes, text)))
+    parts = ordered_map(check, batches_of(texts_of(notes, text), allow_missing=True))
     return np.array(STATUSES)[np.concatenate([np.zeros(0, int), *parts])]
 
 

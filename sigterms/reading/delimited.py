@@ -108,7 +108,8 @@ class Delimited:
             ragged = [each for each in ragged if layout.filled(each.cells)]
             if parsed.fault:
                 fault = f"{self._source.path}, row {row + parsed.count:,} {parsed.fault}"
-                raise (ragged and ragged[0].fault) or SigtermsError(fault)
+                layout.refuse(ragged)  # An earlier row's fault comes first.
+                raise SigtermsError(fault)
             skipped = [each.number - 1 for each in parsed.ragged]
             rows = np.delete(np.arange(row, row + parsed.count), skipped)
             for spare in parsed.columns[len(self.header) :]:

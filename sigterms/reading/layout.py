@@ -117,12 +117,12 @@ class Records:
                     piece = self._without_units(piece)
                 held.append(piece)
             if ragged and len(ragged) + _count_after(held, ragged[0].number) > FOOTER_ROWS:
-                _refuse(ragged)
+                refuse(ragged)
             while sum(len(later.rows) for later in held[1:]) >= SAMPLE_ROWS:
                 yield _chosen(held.pop(0), positions)
         last = [row for piece in held for row in _rows(piece, slice(-2 * SAMPLE_ROWS, None))]
         end = self._footer_start(sorted(last + ragged, key=lambda row: row.number))
-        _refuse([row for row in ragged if row.number < end])
+        refuse([row for row in ragged if row.number < end])
         for piece in held:
             yield _chosen(_only(piece, piece.rows < end), positions)
         if self._blanks:
@@ -167,9 +167,9 @@ class Records:
             if (total or _is_remark(first, columns, set_apart)) and all(
                 _continues_footer(row, columns) for row in others
             ):
-                span = f"s {first.number:,} to {rows[-1].number:,}" if others else ""
+                span = f"rows {first.number:,} to" if others else "row"
                 kind = "a total" if total and not others else "a footer"
-                self._notices.append(f"skipped row{span or f' {first.number:,}'}, {kind}")
+                self._notices.append(f"skipped {span} {rows[-1].number:,}, {kind}")
                 return first.number
             if not first.fault and _may_be_remark(first, columns, set_apart, not others):
                 raise SigtermsError(
@@ -299,7 +299,8 @@ def _count_after(pieces: list[Piece], row: int) -> int:
     return sum(int((piece.rows > row).sum()) for piece in pieces)
 
 
-def _refuse(ragged: list[Row]) -> None:
+def refuse(ragged: list[Row]) -> None:
+    """Raise the fault of the first row that has one."""
     for row in ragged:
         if row.fault:
             raise row.fault

@@ -237,7 +237,7 @@ class NoteReader:
     def _groups(self, notices: list[str]) -> tuple[np.ndarray | None, np.ndarray | None]:
         """Each note's patient, and whether their id is blank."""
         if "group" not in self.columns:
-            self._check_no_group_was_missed(self._rows)
+            self._check_no_group_was_missed(groups=np.arange(len(self._rows)))
             return None, None
         name, values = self.columns["group"], self._column("group")
         identifiers.check_not_rounded(values, name, self._where_kept)
@@ -252,6 +252,7 @@ class NoteReader:
         return groups, blank
 
     def _check_no_group_was_missed(self, groups: np.ndarray) -> None:
+        """Ask about an unused column of ids, if the notes of one id would be in two groups."""
         for name in self._unused_names:
             cells = self._column(f"column {name}")
             if not identifiers.may_name_patients(name, cells):

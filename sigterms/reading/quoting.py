@@ -42,7 +42,8 @@ class Quoting:
         if standard._is_tidy():
             return standard
         escapes = quotes[_run_before(data, quotes, BACKSLASH) % 2 == 1] - 1
-        for respelled in (data, _with_quotes(data, escapes))[: 1 + bool(len(escapes))]:
+        spellings = [data, _with_quotes(data, escapes)] if len(escapes) else [data]
+        for respelled in spellings:
             other = cls._find(respelled, delimiter, np.flatnonzero(respelled == QUOTE), padded=True)
             if other._is_tidy():
                 starts = other.opens - _run_before(data, other.opens, SPACE)

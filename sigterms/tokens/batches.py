@@ -52,8 +52,11 @@ def joined(texts: list[bytes]) -> Strings:
     return Strings(np.frombuffer(b"\n".join([*texts, b""]), np.uint8), offsets)
 
 
-def batches_of(texts: Any) -> Iterator[Strings]:
-    """Batches from whatever a Python caller holds: a list, an array, a Series, one column."""
+def batches_of(texts: Any, allow_missing: bool = False) -> Iterator[Strings]:
+    """Batches from whatever a Python caller holds: a list, an array, a Series, one column.
+
+    With ``allow_missing``, None and NaN are empty texts.
+    """
     if isinstance(texts, str | bytes):
         raise SigtermsError("Give a list of texts, not one string.")
     shape: tuple[int, ...] = getattr(texts, "shape", ())
@@ -69,4 +72,10 @@ def batches_of(texts: Any) -> Iterator[Strings]:
         if column.type in (pa.string(), pa.large_string()) and not column.null_count:
             return from_arrow(column.chunks)
         texts = column.to_pylist()
+    if allow_missing:
+        texts = ("" if _is_missing(text) else text for text in texts)
     return from_python(texts)
+
+
+def _is_missing(text: object) -> bool:
+    return not isinstance(text, str) and str(text) in ("None", "nan", "<NA>")

@@ -80,9 +80,10 @@ def count_terms(
     for part, part_lengths, keys in ordered_map(count, batches):
         spill.append(part.data, part.indices, part.indptr, keys)
         lengths.append(part_lengths)
-    for name in {*settings.keep_sections, *settings.drop_sections} - sections:
+    if absent := {*settings.keep_sections, *settings.drop_sections} - sections:
         raise SigtermsError(
-            f"No note has a section named {name!r}. Give the words of its heading, up to the colon."
+            f"No note has a section named {min(absent)!r}. "
+            "Give the words of its heading, up to the colon."
         )
     order = _KeyOrder(lexicon, spill) if settings.in_context else _WordOrder(lexicon)
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sigterms.corpus.base import Notes
 from sigterms.corpus.building import text_digests
-from sigterms.corpus.facts import Notes
 from sigterms.errors import SigtermsError, check_range
 from sigterms.reading.new_notes import NewNotes
 from sigterms.reading.roles import ColumnChoice

@@ -8,8 +8,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from sigterms.corpus.base import MemoryCorpus
-from sigterms.corpus.facts import CorpusInfo, Notes
+from sigterms.corpus.base import CorpusInfo, MemoryCorpus, Notes
 from sigterms.strings import Strings
 from sigterms.terms.scores import SCORES
 

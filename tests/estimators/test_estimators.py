@@ -247,3 +247,10 @@ def test_the_vectorizer_leaves_out_banned_terms():
     terms = SignificantTermsVectorizer(size=5, ban=["Dialysis"]).fit(TEXTS, LABELS).terms_
     assert len(terms) == 10
     assert "dialysis" not in terms
+
+
+def test_a_missing_text_has_the_status_empty():
+    model = TermCountClassifier().fit(["fever today"] * 4 + ["well today"] * 4, [1] * 4 + [0] * 4)
+    texts = [None, np.nan, pd.NA, "fever"]
+    for given in texts, pd.Series(texts, dtype="string[pyarrow]"):
+        assert list(model.status(given)) == ["empty", "empty", "empty", "ok"]

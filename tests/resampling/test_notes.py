@@ -3,8 +3,7 @@ import pytest
 from scipy import sparse
 
 from sigterms import SigtermsError
-from sigterms.corpus.base import MemoryCorpus
-from sigterms.corpus.facts import CorpusInfo, Notes
+from sigterms.corpus.base import CorpusInfo, MemoryCorpus, Notes
 from sigterms.resampling.notes import choose_terms, study_notes
 from sigterms.resampling.plan import Plan
 from sigterms.strings import Strings

@@ -8,7 +8,7 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from sigterms.corpus.facts import CorpusInfo
+from sigterms.corpus.base import CorpusInfo
 from sigterms.engines.serialising import FORMAT
 from sigterms.errors import check_format
 from sigterms.strings import Strings

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sigterms.corpus.facts import CorpusInfo
+from sigterms.corpus.base import CorpusInfo
 from sigterms.models.saved import SavedModel
 from sigterms.report.numbers.curves import FEWEST_NOTES, Columns
 
