@@ -37,10 +37,12 @@ def check_range(option: str, value: Any, low: float, high: float = math.inf) -> 
 
 
 _COMMANDS = "index|extract|context|evaluate|report|resample|fit|predict|validate|deploy"
+_SWITCHES = "no_group drop_unlabelled allow_group_overlap replace open_server"
 _SPELLINGS = re.compile(
     rf"""(?<![\w/-])(?:
         '[^']*'(?!\w) | "[^"]*"                                       # The user's own text.
-        | --(?P<option>[a-z]+(?:-[a-z]+)*) (?:\ (?P<value>'[^']*'|\d+(?=[ ,]|\.?$)))?
+        | --(?P<option>[a-z]+(?:-[a-z]+)*)
+          (?:\ (?P<value>'[^']*'|\d+(?!\w|[.,]\d)) | \ (?:COL|FILE|A,B)\b)?
         | sigterms\ (?P<command>{_COMMANDS})\b
     )""",
     re.VERBOSE,
@@ -51,12 +53,13 @@ def respell(message: str, **names: str) -> str:
     """A message with its options and commands as Python spells them, or as ``names`` has them.
 
     >>> respell("Give --group 'mrn' or --no-group, and lower --vocab.", vocab="size")
-    "Give `group='mrn'` or `no_group=`, and lower `size=`."
+    "Give `group='mrn'` or `no_group=True`, and lower `size=`."
     """
 
     def spelling(found: re.Match[str]) -> str:
         if option := (found["option"] or "").replace("-", "_"):
-            return f"`{names.get(option, option)}={found['value'] or ''}`"
+            value = found["value"] or "True" * (option in _SWITCHES.split())
+            return f"`{names.get(option, option)}={value}`"
         return f"`Study.{found['command']}`" if found["command"] else found[0]
 
     return _SPELLINGS.sub(spelling, message)

@@ -74,7 +74,7 @@ def test_messages_name_options_as_python_spells_them(notes):
     study = sigterms.Study()
     with pytest.raises(sigterms.SigtermsError, match=r"run `Study\.index` first"):
         study.evaluate()
-    with pytest.raises(sigterms.SigtermsError, match="`group=` and `no_group=`"):
+    with pytest.raises(sigterms.SigtermsError, match="`group=` and `no_group=True`"):
         study.index(notes, group="subject_id", no_group=True)
     with pytest.raises(sigterms.SigtermsError, match="`size=` takes a whole number from 1 up"):
         study.extract(size=2.5)
@@ -82,6 +82,7 @@ def test_messages_name_options_as_python_spells_them(notes):
         sigterms.CompactClassifier(1, keep=["dialysis", "ascites"]).fit(notes.text, notes.readmit)
     theirs = "The server's column 'a --b' of x--y/--z.csv isn't there. See "
     assert respell(theirs + "--max-rows 0.") == theirs + "`max_rows=0`."
+    assert respell("--label 1. Or --split COL.") == "`label=1`. Or `split=`."
 
 
 def test_notices_reach_python_and_a_notebook_shows_text_as_text(notes):
