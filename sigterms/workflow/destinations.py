@@ -1,13 +1,14 @@
 """Where output may go: a file is replaced only by output of its own kind."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from sigterms.errors import SigtermsError
 
 HEAD_BYTES = 8192
 _RISKS = rb"id,risk,flag(,score,contributions)?(,status,model_id)?\r?\n"
+_FIGURE_TABLE = rb".*,data\r?\n.* set; prevalence "
 _VALIDATION = b'content="sigterms validation"'
 
 
@@ -44,6 +45,7 @@ KINDS: dict[str, Callable[[Path], object]] = {
     "table of risks": lambda path: re.match(_RISKS, _head(path)),
     "report": lambda path: _is_page(path) and _VALIDATION not in _head(path),
     "validation report": lambda path: _is_page(path) and _VALIDATION in _head(path),
+    "figure": lambda path: re.match(_FIGURE_TABLE, _head(path)),
     "model": lambda path: False,  # A model in use must stay what its id says.
 }
 
@@ -59,3 +61,13 @@ def check_out(out: Path, kind: str, option: str = "--out") -> None:
         raise SigtermsError(
             f"{option} would overwrite {out}, and {why}. Name another file, or delete that one."
         )
+
+
+def check_figures(folder: Path, names: Iterable[str]) -> None:
+    """The same for each figure's three files. Its pictures are known by the table beside them."""
+    for name in names:
+        table = folder / f"{name}.csv"
+        check_out(table, "figure", "--figures")
+        if not table.exists():
+            for ending in "svg", "png":
+                check_out(folder / f"{name}.{ending}", "figure", "--figures")

@@ -10,7 +10,7 @@ from sigterms.evaluation.settings import Settings
 from sigterms.models.file import parse_model
 from sigterms.models.saved import SavedModel
 from sigterms.reading.labels import find_class
-from sigterms.workflow.destinations import check_out
+from sigterms.workflow.destinations import check_figures, check_out
 from sigterms.workflow.evaluate import EvaluateResult
 from sigterms.workflow.options import File, as_label
 from sigterms.workflow.workspace import Workspace
@@ -56,6 +56,8 @@ def report(
     earlier = (last, saved) if last and saved and last["saved"].get("id") == saved.id else None
     findings = gather(corpus, settings, earlier, workspace.last("resample"))
     drawn, files = figures_of(findings), []
+    if figures:
+        check_figures(figures, drawn)
     html = report_page(findings, drawn, saved.id if saved else None)
     if path:
         write_text(path, html)

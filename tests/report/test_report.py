@@ -202,6 +202,15 @@ def test_destinations_that_would_lose_data_are_refused(project):
     assert file.read_text().startswith("text,label")
 
 
+@pytest.mark.parametrize("name", ["models.csv", "models.png"])
+def test_figures_replace_no_file_of_the_users(project, name):
+    project("index", project.write(few_notes(8, 40)))
+    (own := project.folder / name).write_text("id,data\n1,mine\n")
+    with pytest.raises(SigtermsError, match="--figures would overwrite"):
+        project("report", "--figures", project.folder)
+    assert own.read_text() == "id,data\n1,mine\n"
+
+
 def test_a_study_of_a_frame_has_its_page_in_memory():
     study = Study()
     study.index(pd.DataFrame(few_notes(8, 40)))
