@@ -8,13 +8,15 @@ from sigterms.corpus.base import Corpus
 from sigterms.errors import SigtermsError
 from sigterms.evaluation.measuring import Outcomes
 from sigterms.evaluation.metrics import Curve
+from sigterms.features.covariates import rounded_down
 from sigterms.terms.selection import TrainingSet
 
 
 class Baseline:
     """The score, with its direction and cut-off from the training notes.
 
-    The cut-off is the one that comes nearest to flagging ``workload``, a share of the notes.
+    The cut-off is the one that comes nearest to flagging ``workload``, a share of the notes. It is
+    the roundest number that does so, and not one patient's own.
     """
 
     def __init__(self, training: TrainingSet, column: str, workload: float, test: Outcomes) -> None:
@@ -30,7 +32,8 @@ class Baseline:
         self._sign = 1 if Curve.of(truth, trained[known]).roc_auc() >= 0.5 else -1
         curve = Curve.of(truth, self._sign * trained[known])
         nearest = np.abs(curve.confusion().flagged() - workload).argmin()
-        self._cutoff = float(curve.thresholds[nearest])
+        lowest, *next_down = curve.thresholds[nearest : nearest + 2].tolist()
+        self._cutoff = min([lowest, *(rounded_down(lowest, lowest - other) for other in next_down)])
 
         tested = numbers[training.corpus.notes.is_test]
         self._scored = ~np.isnan(tested)

@@ -34,6 +34,8 @@ def find_leaks(training: TrainingSet) -> list[dict[str, Any]]:
             f"{count:,} of the groups have notes on both sides of the split, so a model can score "
             "by recognising them."
         )
+        if source["split"]["by"] == "date":
+            message += " Patients return in use too, but on new ones the figures may be lower."
         leaks.append({"kind": "groups_on_both_sides", "count": count, "message": message})
     decisive = _decisive_term(training)
     telltale = _telltale_terms(training, [leak["term"] for leak in decisive])

@@ -199,7 +199,7 @@ def choose_cuts(
     cuts = distinct[1 + np.unique([np.abs(below - share).argmin() for share in quantiles])]
     widths = np.diff(cuts, prepend=distinct[0])
     room = np.minimum(widths, np.append(widths[1:], np.inf))
-    cuts = np.unique(list(map(_rounded_down, cuts, room)))
+    cuts = np.unique(list(map(rounded_down, cuts, room)))
     while len(cuts):
         patients = patients_in(np.searchsorted(cuts, numbers, "right"), clusters, len(cuts) + 1)
         if patients.min() >= FEWEST_PATIENTS:
@@ -225,7 +225,7 @@ def _likeliest(bases: list[np.ndarray], rows: np.ndarray, truth: np.ndarray) -> 
     return min(bases, key=deviance)
 
 
-def _rounded_down(number: float, room: float) -> float:
+def rounded_down(number: float, room: float) -> float:
     """The number with the fewest digits that is less than ``room`` below this one."""
     digits = -int(np.floor(np.log10(room) + 1e-9))
     return round(float(np.floor(number * 10.0**digits + 1e-9) / 10.0**digits), digits)

@@ -57,6 +57,8 @@ def fit(workspace: Workspace, out: File) -> FitResult:
     candidates = Candidates(needed_part(_all_training(corpus), settings), settings)
     model = replace(candidates.finished(candidates.saved), tested=_tested(last))
     save_model(model, out)
+    fitted = {"model_id": model.id, "notes": model.about["training_notes"]}
+    workspace.folder.save_result("evaluate", last | {"fitted": fitted}, corpus.info.fingerprint)
     split = corpus.info.source["split"]
     if left_out := split.get("left_out_of_training_groups"):
         workspace.notify(

@@ -71,6 +71,8 @@ def test_a_scores_direction_and_cut_off_come_from_the_training_notes(stays):
     assert (plain["direction"], upside_down["direction"]) == ("higher", "lower")
     assert upside_down["threshold"] == 20 - plain["threshold"]
     assert upside_down["roc_auc"] == pytest.approx(plain["roc_auc"])
+    jittered = stays.assign(lace=stays.lace + np.random.default_rng(0).random(len(stays)))
+    assert baseline(jittered)["threshold"] not in set(jittered.lace)
     misleading = baseline(stays.assign(lace=stays.lace.where(stays.part == "train", -stays.lace)))
     assert (misleading["direction"], misleading["threshold"]) == ("higher", plain["threshold"])
     assert misleading["roc_auc"] == pytest.approx(1 - plain["roc_auc"])
@@ -117,6 +119,7 @@ def test_fit_learns_from_all_notes_and_keeps_the_test_figures(stays, tmp_path):
     assert model.predict_proba(stays) == pytest.approx(peer.predict_proba(stays))
     assert fitted["model_id"] == model.id == json.loads(out.read_text())["id"] != study.model.id
     assert model.tested["roc_auc"] == last.to_dict()["saved"]["roc_auc"]
+    assert model.id in study.report().html
     with pytest.raises(SigtermsError, match="never replaces"):
         study.fit(out)
 

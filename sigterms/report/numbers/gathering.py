@@ -47,6 +47,8 @@ def gather(
             _completed(earlier[0], evaluation) if earlier and is_reused else evaluation.result()
         )
         fitting.result()
+    if earlier and "fitted" in earlier[0]:
+        result["fitted"] = earlier[0]["fitted"]
     model, terms = evaluation.model, named_terms(training, settings.method, settings.min_doc_count)
     return Findings(
         info=corpus.info,
