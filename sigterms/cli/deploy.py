@@ -1,6 +1,7 @@
 """``sigterms deploy``."""
 
 import json
+from functools import partial
 from typing import Annotated
 
 from typer import Context, Option
@@ -29,7 +30,9 @@ def deploy(
     """Install a model as an ingest pipeline on a server."""
     from sigterms.workflow.deploy import deploy
 
-    run(context, deploy, _show_request if show_query else _show_installed)
+    # Here --url names the server that scores, which need not be the engine's.
+    show_result = _show_request if show_query else _show_installed
+    run(context, partial(deploy, url=url), show_result, url=None)
 
 
 def _show_request(result: Result) -> None:

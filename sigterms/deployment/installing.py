@@ -7,6 +7,7 @@ import numpy as np
 
 from sigterms.deployment.pipeline import FIELD, Json, is_ours
 from sigterms.engines.server.connection import Connection, Refused
+from sigterms.engines.server.searching import SourceConnection
 from sigterms.errors import SigtermsError
 from sigterms.models.saved import SavedModel
 from sigterms.tokens.patterns import STAR, members_of
@@ -20,8 +21,7 @@ AWKWARD_TEXT = (
 )
 
 
-class PipelineConnection(Connection):
-    if_down = "Check the address, and whether it needs https://."
+class PipelineConnection(SourceConnection):
     rights = "Grant the right to manage ingest pipelines."
 
 
@@ -52,6 +52,11 @@ def simulate(connection: Connection, pipeline: Json, documents: list[Json]) -> l
     try:
         reply = connection.request("POST", "/_ingest/pipeline/_simulate", body)
     except Refused as refusal:
+        if refusal.status in (400, 404, 405) and not refusal.causes:
+            raise SigtermsError(
+                f"{connection.url} has no ingest pipelines. Give --url the server's address "
+                "alone, with no index after it."
+            ) from None
         if refusal.status not in (400, 500) or not refusal.causes:
             raise
         raise SigtermsError(

@@ -73,10 +73,10 @@ def deploy(
 
     if not (target := url or workspace.engine_url()):
         raise SigtermsError("Name the server that is to score the notes, with --url.")
-    # The engine's credentials go to no other server.
-    engine = (workspace.folder.engine_record() or {}).get("url") or workspace.url or target
-    connection = PipelineConnection(
-        target, prefixes=(ENGINE if is_same_server(target, engine) else SOURCE,)
-    )
+    # The engine's server and a source's never get each other's credentials.
+    prefixes = [SOURCE, ENGINE]
+    if engine := (workspace.folder.engine_record() or {}).get("url") or workspace.url:
+        prefixes = [ENGINE if is_same_server(target, engine) else SOURCE]
+    connection = PipelineConnection(target, prefixes=prefixes)
     content |= {"url": connection.url, "check": check(connection, body, saved, fields[0])}
     return DeployResult(content | {"replaced": install(connection, pipeline, body)})
