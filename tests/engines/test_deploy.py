@@ -4,9 +4,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import sigterms
 from sigterms import SigtermsError
+from sigterms.cli.app import app
 from sigterms.deployment.installing import simulate
 from sigterms.deployment.pipeline import MAPPING, pipeline_of
 from sigterms.models.file import parse_model
@@ -106,8 +108,8 @@ def test_any_text_gets_our_risk_or_none(painless, frequency, norm):
 
 def test_fields_are_read_as_predict_reads_them(painless, index):
     model = model_of(TERMS, COVARIATES, columns={"text": "title,note.body", "id": "id"})
-    ages = [30, 45, 64.9, "65", " 70.5 ", None, "", "NA", [50]]
-    wards = ["A  B ", "SÜD", 1, 1.0, "1", "other", None, "unknown", True, 2.5]
+    ages = [30, 45, 64.9, "65", " 70.5 ", None, "", "NA", [None, 50]]
+    wards = ["A  B ", "SÜD", 1, 1.0, "1", "other", [], "unknown", True, 2.5]
     documents = [
         {"id": n, "Title": ["NULL", "café", None][n % 3], "note": {"body": "on dialysis"}}
         | {"patient": {"age": ages[n % 9]}, "Ward": wards[n % 10]}
@@ -220,6 +222,29 @@ def test_nothing_is_installed_on_a_server_that_fails_the_check(mock_server, has_
     with pytest.raises(SigtermsError, match="does not score as" if has_painless else "Painless"):
         sigterms.Study().deploy(url=mock_server(answer), pipeline="risk", model=model_of(TERMS))
     assert methods == ["POST"]
+
+
+@pytest.mark.parametrize(
+    ("engine", "own_key", "expected"),
+    [
+        ("", "", "ApiKey usual"),
+        ("", "own", "ApiKey own"),
+        ("same", "own", "ApiKey usual"),
+        ("http://127.0.0.1:1", "", None),
+        ("http://127.0.0.1:1", "own", "ApiKey own"),
+    ],
+)
+def test_which_credentials_it_sends(mock_server, monkeypatch, tmp_path, engine, own_key, expected):
+    sent = []
+    url = mock_server(lambda _, path, head, body: sent.append(head["authorization"]) or (400, {}))
+    monkeypatch.setenv("ELASTIC_API_KEY", "usual")
+    monkeypatch.setenv("SIGTERMS_SOURCE_API_KEY", own_key)
+    monkeypatch.setenv("SIGTERMS_URL", url if engine == "same" else engine)
+    (path := tmp_path / "model.json").write_text(model_file(TERMS))
+    options = ["--url", url, "--pipeline", "risk", "--model", path, "--workdir", tmp_path / "work"]
+    done = CliRunner().invoke(app, ["deploy", *map(str, options)])
+    assert "with no index after it" in f"{done.output}{done.exception}"
+    assert sent == [expected]
 
 
 def test_show_query_sends_nothing_and_no_term_is_in_the_script(mock_server, run, tmp_path):

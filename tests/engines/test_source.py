@@ -95,9 +95,38 @@ def test_fields_are_named_by_their_paths(server, index):
         ["one", "two", ""],
         ["", "", "7"],
         ["[1, 2]", "3", ""],
-        ['["a", "b"]', "[]", ""],
+        ['["a", "b"]', "", ""],
         ["", "true", ""],
     ]
+
+
+def test_fields_that_few_documents_have(server, index):
+    documents = [*NOTES[:3], {"rare": 1}, *NOTES[:3], {"subject_id": 7}]
+    mappings = {"dynamic": False, "properties": {"rare": {"type": "long"}}}
+    url = f"{server.url}/{fill(server, index, documents, mappings=mappings)}"
+    assert resolve(url, engine_url=None).names == ["_id", "label", "rare", "subject_id", "text"]
+
+
+def test_a_note_of_several_values_is_its_paragraphs(server, index):
+    documents = [{"text": ["a\nb", None, "c"], "tags": ["x", None, "y"]}, {"text": [None, "d"]}]
+    table = resolve(f"{server.url}/{fill(server, index, documents)}", engine_url=None)
+    (batch,) = table.batches(["text", "tags"], texts=["text"])
+    assert batch.to_pydict() == {"text": ["a\nb\n\nc", "d"], "tags": ['["x", "y"]', ""]}
+
+
+def test_a_date_that_is_kept_as_a_number(server, index):
+    documents = [{"a": 86_400_000, "b": "86400"}, {"a": "2024-01-31T23:30:00-05:00"}]
+    properties = {"a": {"type": "date"}, "b": {"type": "date", "format": "epoch_second"}}
+    url = f"{server.url}/{fill(server, index, documents, mappings={'properties': properties})}"
+    day = "1970-01-02T00:00:00.000Z"
+    assert read(url, "a", "b") == [[day, documents[1]["a"]], [day, ""]]
+
+
+def test_one_id_in_two_indexes_is_two_notes(server, index):
+    first, second = fill(server, f"{index}-a", NOTES[:2]), fill(server, f"{index}-b", NOTES[2:3])
+    ids, texts = read(f"{server.url}/{index}-*", "_id", "text")
+    assert ids == [f"{first}/1", f"{second}/1", f"{first}/2"]
+    assert texts == ["note 1", "note 3", "note 2"]
 
 
 def test_patterns_aliases_and_queries(server, index, new_engine):
@@ -131,6 +160,7 @@ def test_the_manuals_query_samples_whole_patients(server, index):
     [
         ("", None, "names no index"),
         ("/{}/_search", None, "names no index"),
+        ("/{}?q=label:1", None, "Filter it with --query"),
         ("/{}-absent", None, "was not found"),
         ("/{}-absent*", None, "matches no index"),
         ("/{}", "{'term': 1}", "one query in JSON"),

@@ -10,9 +10,11 @@ from sigterms.parallel import ordered_map
 from sigterms.reading.identifiers import named_like_identifier
 
 SAMPLE = 100
-"""Documents that are read whole, to find the fields that no mapping has."""
+"""Documents that are read whole at each end of the index, to find fields that no mapping has."""
 NO_COLUMN = re.compile("vector|feature|percolator")
 """Types of field that hold neither a note nor a fact about one."""
+
+DATES = {"date", "date_nanos", "unmapped"}
 
 
 class Fields:
@@ -32,6 +34,8 @@ class Fields:
         others = {"filter": query, "must_not": {"terms": {"_index": sorted(ours)}}}
         self.query = {"bool": others} if ours else query
         self.names = self._find_names()
+        types = self._mapped["fields"]
+        self.dates = {name for name in types if types[name].keys() <= DATES}
 
     def _indexes_with(self, name: str, kind: str) -> set[str]:
         found = self._mapped["fields"].get(name, {}).get(kind)
@@ -39,6 +43,7 @@ class Fields:
 
     def _find_names(self) -> list[str]:
         hits = self._index.search(self.query, SAMPLE)
+        hits += self._index.search(self.query, SAMPLE, order="desc")
         if not hits:
             raise SigtermsError(f"{self._index.name} has no documents, or none that --query finds.")
         if unkept := [hit["_index"] for hit in hits if "_source" not in hit]:
@@ -72,11 +77,16 @@ class Fields:
 
 
 def cells_of(hit: Json) -> Json:
-    return flatten(hit.get("_source", {})) | {"_id": hit["_id"]}
+    """A date that is kept as a number is taken as the server spells it, if it was asked to."""
+    cells = flatten(hit.get("_source", {})) | {"_id": hit["_id"]}
+    for name, dates in hit.get("fields", {}).items():
+        if name in cells and re.fullmatch(r"-?[\d.]{5,}", str(cells[name])):  # Not a year.
+            cells[name] = dates[0]
+    return cells
 
 
 def flatten(source: Json) -> Json:
-    """The values by their dotted paths. As on the server, a list of one value is that value."""
+    """The values by their dotted paths. As on the server, null and [] are no value."""
     found: dict[str, list[Any]] = {}
 
     def visit(path: str, value: Any) -> None:
@@ -87,8 +97,8 @@ def flatten(source: Json) -> Json:
             for item in value:
                 visit(path, item)
         else:
-            found.setdefault(path, []).append(value)
+            found.setdefault(path, []).extend([] if value in (None, []) else [value])
 
     for name, value in source.items():
         visit(name, value)
-    return {path: values[0] if len(values) == 1 else values for path, values in found.items()}
+    return {path: each if len(each) > 1 else next(iter(each), None) for path, each in found.items()}

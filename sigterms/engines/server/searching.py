@@ -1,6 +1,6 @@
 """Searching a user's own index, which is only read. Part of an answer is an error."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, unquote
@@ -13,6 +13,7 @@ from sigterms.errors import SigtermsError
 Json = dict[str, Any]
 
 KEEP_SCROLL = "5m"
+ISO_DATE = "strict_date_optional_time"
 KEY = ("_index", "_id", "_routing")
 """What tells one document from another."""
 
@@ -39,8 +40,18 @@ class UserIndex:
             raise self._connection.not_a_server()
         return reply
 
-    def search(self, query: Json, size: int, fields: list[str] | bool = True) -> list[Json]:
-        body = {"query": query, "size": size, "sort": "_doc", "_source": fields}
+    def search(
+        self,
+        query: Json,
+        size: int,
+        fields: list[str] | bool = True,
+        dates: Sequence[str] = (),
+        order: str = "asc",
+    ) -> list[Json]:
+        """The server also spells out ``dates``, however ``_source`` keeps them."""
+        body = {"query": query, "size": size, "sort": {"_doc": order}, "_source": fields}
+        if dates:
+            body["fields"] = [{"field": name, "format": ISO_DATE} for name in dates]
         return self._hits(self._request("POST", self._search, body))
 
     def scroll(

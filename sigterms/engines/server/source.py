@@ -5,6 +5,7 @@ So one scroll lists the documents, and they are then fetched in the order of the
 """
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -17,8 +18,9 @@ from sigterms.engines.server.fields import Fields, cells_of
 from sigterms.engines.server.searching import KEY, Json, SourceConnection, UserIndex, key_of
 from sigterms.errors import SigtermsError
 from sigterms.parallel import cores, ordered_map
+from sigterms.progress import Progress, silent
 from sigterms.reading.arrays import strings
-from sigterms.reading.cells import values_as_text
+from sigterms.reading.cells import as_text, values_as_text
 from sigterms.reading.columns import first_column, name_key
 from sigterms.reading.roles import USUAL_NAMES
 from sigterms.reading.source import Piece
@@ -43,6 +45,8 @@ class IndexTable(Table):
     def __init__(
         self, address: str, query: str | Json | None, id: str | None, engine_url: str | None
     ) -> None:
+        if re.search(r"\?\w+=[^@]*$", address):
+            raise SigtermsError("An index's URL takes no ?parameters. Filter it with --query.")
         name = tidy(address)
         server, _, index = name.rpartition("/")
         if server.endswith(":/") or index.startswith("_") or not index.strip("."):
@@ -59,15 +63,24 @@ class IndexTable(Table):
         super().__init__(name, self._format)
 
     def where(self, record: int) -> str:
-        return f"{self.name}, document {self._format.keys['_id'][record].as_py()!r}"
+        index, id = (self._format.keys[part][record].as_py() for part in ("_index", "_id"))
+        return f"{self.name.rpartition('/')[0]}/{index}, document {id!r}"
+
+    def batches(
+        self, columns: Sequence[str], progress: Progress = silent, texts: Sequence[str] = ()
+    ) -> Iterator[pa.RecordBatch]:
+        self._format.texts = texts
+        return super().batches(columns, progress, texts)
 
 
 class _IndexFormat:
-    """The documents that a query finds, with a column for each field."""
+    """The documents that a query finds, with a column for each field. ``texts`` hold notes."""
 
     def __init__(self, index: UserIndex, query: Json, id: str | None) -> None:
         fields = Fields(index, query)
         self._index, self._query, self.header = index, fields.query, fields.names
+        self._dates = fields.dates
+        self.texts: Sequence[str] = ()
         self.notices: list[str] = []
         # As a column's name, _id is the same as id, and it must not outrank the notes' own ids.
         if id == "_id" or not first_column(self.header, USUAL_NAMES["id"]):
@@ -84,9 +97,18 @@ class _IndexFormat:
         order = pc.sort_indices(listed, [(name, "ascending") for name in listed.column_names])
         self.keys, total = listed.select(KEY).take(order), len(order)
         del pages, listed
+        ids_clash = self._id == "_id" and len(pc.unique(self.keys["_id"])) < total
+        if ids_clash:
+            self.notices.append("some documents share an _id, so each note's id is INDEX/_id")
 
         def fetch(rows: range) -> Piece:
             documents = self._fetch(self.keys[rows.start : rows.stop], names)
+            for document in documents:
+                if ids_clash:
+                    document["_id"] = "{_index}/{_id}".format_map(document)
+                for name in self.texts:
+                    if isinstance(parts := document.get(name), list):
+                        document[name] = "\n\n".join(map(as_text, parts))
             done = LISTING_SHARE + (1 - LISTING_SHARE) * rows.stop / total
             return Piece([_column(documents, name) for name in names], np.array(rows) + 1, done)
 
@@ -117,7 +139,8 @@ class _IndexFormat:
         size = len(wanted) + PAGE  # Under other routings, other documents may have these ids.
         # To pick fields out, the server must parse each document.
         fields = True if set(self.header) <= {"_id", *names} else names
-        hits = {key_of(hit): hit for hit in self._index.search(query, size, fields)}
+        dates = [name for name in names if name in self._dates]
+        hits = {key_of(hit): hit for hit in self._index.search(query, size, fields, dates)}
         if missing := [key for key in wanted if key not in hits]:
             raise self._index.incomplete(f"the document {missing[0][1]!r} went missing")
         return [self._checked_cells(hits[key]) for key in wanted]
@@ -131,7 +154,7 @@ class _IndexFormat:
                 "_source, so it cannot be read. Name the fields that hold the text, the id and the "
                 "patient with --text, --id and --group."
             )
-        return cells
+        return cells | {"_index": hit["_index"]}
 
 
 def _clause(query: str | Json | None) -> Json:
