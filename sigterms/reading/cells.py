@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import numpy as np
@@ -70,6 +71,21 @@ def column_as_text(values: pa.Array) -> pa.StringArray:
     else:
         text = values.cast(pa.string())
     return pc.coalesce(text, strings([""])[0]) if text.null_count else text
+
+
+def as_paragraphs(cells: pa.StringArray) -> pa.StringArray:
+    """Notes, where one that is a list of plain values has a paragraph for each."""
+    if not pc.any(pc.starts_with(cells, '["')).as_py():
+        return cells
+    return values_as_text(map(_paragraphs, cells.to_pylist()))
+
+
+def _paragraphs(cell: str) -> str:
+    with suppress(ValueError, RecursionError):
+        parts = json.loads(cell) if cell.startswith('["') else [cell]
+        if not any(isinstance(part, dict | list) for part in parts):
+            return "\n\n".join(map(as_text, parts))
+    return cell
 
 
 def _floats_as_text(values: pa.Array) -> pa.StringArray:

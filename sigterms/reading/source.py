@@ -18,7 +18,7 @@ from isal import igzip, isal_zlib
 from sigterms.errors import SigtermsError
 from sigterms.strings import Strings
 
-BATCH_BYTES = 8 << 20
+BATCH_BYTES = 4 << 20
 MAX_ROW_BYTES = 32 << 20
 HEAD_BYTES = 1 << 20
 WESTERN = "Windows-1252"

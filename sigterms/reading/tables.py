@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from sigterms.errors import SigtermsError
 from sigterms.progress import Progress, silent
 from sigterms.reading.arrays import is_empty, to_numpy, whole
+from sigterms.reading.cells import as_paragraphs
 from sigterms.reading.columns import check_text, find_column, first_column, name_key
 from sigterms.reading.source import MAX_ROW_BYTES, TOO_LONG, Format, Source
 
@@ -87,7 +88,9 @@ class Table:
                 self._check_lengths(count, column)
             for at, cells in zip(self._unnamed, piece.columns[len(names) :], strict=True):
                 self._check_is_empty(count, at, cells)
-            batch = pa.RecordBatch.from_arrays(piece.columns[: len(names)], names)
+            named = zip(names, piece.columns, strict=False)
+            arrays = [as_paragraphs(cells) if name in texts else cells for name, cells in named]
+            batch = pa.RecordBatch.from_arrays(arrays, names)
             for name in () if count else texts:
                 check_text(batch[name][:50].to_pylist(), name, self.name)
             count += len(batch)

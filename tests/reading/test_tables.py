@@ -234,3 +234,10 @@ def test_a_column_too_large_for_one_array_is_refused(tmp_path):
     content = SimpleNamespace(header=["text"], notices=[], pieces=lambda _: [piece] * 2049)
     with pytest.raises(SigtermsError, match="'text' is over the limit of 2 GB"):
         Table(tmp_path, content).read(["text"])
+
+
+def test_a_note_that_is_a_list_has_a_paragraph_for_each_part(tmp_path):
+    texts = ["plain", ["On\ndialysis.", "Lives alone."], '["quoted" at the start']
+    (path := tmp_path / "notes.jsonl").write_text("\n".join(json.dumps({"text": t}) for t in texts))
+    (batch,) = open_table(path).batches(["text"], texts=["text"])
+    assert batch["text"].to_pylist() == ["plain", "On\ndialysis.\n\nLives alone.", texts[2]]

@@ -18,9 +18,8 @@ from sigterms.engines.server.fields import Fields, cells_of
 from sigterms.engines.server.searching import KEY, Json, SourceConnection, UserIndex, key_of
 from sigterms.errors import SigtermsError
 from sigterms.parallel import cores, ordered_map
-from sigterms.progress import Progress, silent
 from sigterms.reading.arrays import strings
-from sigterms.reading.cells import as_text, values_as_text
+from sigterms.reading.cells import values_as_text
 from sigterms.reading.columns import first_column, name_key
 from sigterms.reading.roles import USUAL_NAMES
 from sigterms.reading.source import Piece
@@ -66,21 +65,14 @@ class IndexTable(Table):
         index, id = (self._format.keys[part][record].as_py() for part in ("_index", "_id"))
         return f"{self.name.rpartition('/')[0]}/{index}, document {id!r}"
 
-    def batches(
-        self, columns: Sequence[str], progress: Progress = silent, texts: Sequence[str] = ()
-    ) -> Iterator[pa.RecordBatch]:
-        self._format.texts = texts
-        return super().batches(columns, progress, texts)
-
 
 class _IndexFormat:
-    """The documents that a query finds, with a column for each field. ``texts`` hold notes."""
+    """The documents that a query finds, with a column for each field."""
 
     def __init__(self, index: UserIndex, query: Json, id: str | None) -> None:
         fields = Fields(index, query)
         self._index, self._query, self.header = index, fields.query, fields.names
         self._dates = fields.dates
-        self.texts: Sequence[str] = ()
         self.notices: list[str] = []
         # As a column's name, _id is the same as id, and it must not outrank the notes' own ids.
         if id == "_id" or not first_column(self.header, USUAL_NAMES["id"]):
@@ -103,12 +95,8 @@ class _IndexFormat:
 
         def fetch(rows: range) -> Piece:
             documents = self._fetch(self.keys[rows.start : rows.stop], names)
-            for document in documents:
-                if ids_clash:
-                    document["_id"] = "{_index}/{_id}".format_map(document)
-                for name in self.texts:
-                    if isinstance(parts := document.get(name), list):
-                        document[name] = "\n\n".join(map(as_text, parts))
+            for document in documents if ids_clash else ():
+                document["_id"] = "{_index}/{_id}".format_map(document)
             done = LISTING_SHARE + (1 - LISTING_SHARE) * rows.stop / total
             return Piece([_column(documents, name) for name in names], np.array(rows) + 1, done)
 
