@@ -239,5 +239,5 @@ def test_a_column_too_large_for_one_array_is_refused(tmp_path):
 def test_a_note_that_is_a_list_has_a_paragraph_for_each_part(tmp_path):
     texts = ["plain", ["On\ndialysis.", "Lives alone."], '["quoted" at the start']
     (path := tmp_path / "notes.jsonl").write_text("\n".join(json.dumps({"text": t}) for t in texts))
-    (batch,) = open_table(path).batches(["text"], texts=["text"])
-    assert batch["text"].to_pylist() == ["plain", "On\ndialysis.\n\nLives alone.", texts[2]]
+    table = pa.Table.from_batches(open_table(path).batches(["text"], texts=["text"]))
+    assert table["text"].to_pylist() == ["plain", "On\ndialysis.\n\nLives alone.", texts[2]]
