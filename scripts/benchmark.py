@@ -7,6 +7,7 @@ Each line is a row of docs/benchmarks.md. The default case is ``main``. The case
 import argparse
 import csv
 import gzip
+import json
 import os
 import shutil
 import statistics
@@ -168,6 +169,25 @@ def report(bench: Bench) -> None:
     show("`demo`", [run_sigterms("demo", "--workdir", bench.folder / "demo")])
 
 
+def commands(bench: Bench) -> None:
+    """The commands that have no peer, on a small input and a large one."""
+    small = bench.other("small.csv", notes=2000, length=200)
+    for title, path in ("2,000 notes", small), ("20,000 notes", bench.other()):
+        bench.job(path)
+        (model := bench.folder / "fitted.json").unlink(missing_ok=True)
+        term = json.loads(run_sigterms("extract", "--json", *bench.work).output)["classes"]["1"][0]
+        for command in (
+            ("context", term["term"], path),
+            ("fit", "--out", model),
+            ("validate", path),
+            ("evaluate", "--vocab", "auto"),
+            ("evaluate", "--models", "points"),
+        ):
+            name = " ".join(command) if command[0] == "evaluate" else command[0]
+            show(f"`{name}`, {title}", [run_sigterms(*command, *bench.work)])
+        show(f"`Study`, {title}", [run_python("-c", STUDY, path)])
+
+
 def growth(title: str, notes: int, length: int) -> Callable[[Bench], None]:
     def case(bench: Bench) -> None:
         for size in notes // 10, notes:
@@ -198,6 +218,7 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "vocab": lambda b: b.race("`--vocab 1000`", b.other(), "--vocab", 1000),
     "cv": lambda b: b.race("`--cv 5`", b.other(), "--cv", 5),
     "report": report,
+    "commands": commands,
     "tenfold": growth("notes of 1,300 words", 437_650, 1300),
     "lines": growth("texts of 15 words", 5_000_000, 15),
 }
