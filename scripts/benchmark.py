@@ -188,17 +188,6 @@ def commands(bench: Bench) -> None:
         show(f"`Study`, {title}", [run_python("-c", STUDY, path)])
 
 
-def growth(title: str, notes: int, length: int) -> Callable[[Bench], None]:
-    def case(bench: Bench) -> None:
-        for size in notes // 10, notes:
-            show(
-                f"{size:,} {title}",
-                bench.job(bench.notes(f"{size}x{length}.csv", notes=size, length=length)),
-            )
-
-    return case
-
-
 CASES: dict[str, Callable[[Bench], None]] = {
     "main": main_job,
     "polars": polars,
@@ -219,8 +208,6 @@ CASES: dict[str, Callable[[Bench], None]] = {
     "cv": lambda b: b.race("`--cv 5`", b.other(), "--cv", 5),
     "report": report,
     "commands": commands,
-    "tenfold": growth("notes of 1,300 words", 437_650, 1300),
-    "lines": growth("texts of 15 words", 5_000_000, 15),
 }
 
 

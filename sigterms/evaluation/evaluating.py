@@ -68,6 +68,7 @@ class Evaluation:
         self.trials.prepare(
             (spec, folds) for spec in specs.values() for folds in self._fold_counts(spec)
         )
+        self.outcomes.prepare(map(self.scores, specs.values()))
         sweep = [self.entry(name, size) for name, size in specs]
         result: dict[str, Any] = {
             "positive": self.candidates.positive,

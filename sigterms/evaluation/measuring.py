@@ -1,5 +1,6 @@
 """Measuring risks against the truth. Nothing here fits a model, or knows where a risk came from."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from sigterms.evaluation.intervals import (
     wilson,
 )
 from sigterms.evaluation.metrics import CWA_WEIGHT, Confusion
+from sigterms.parallel import ordered_map
 
 AREAS = ("average_precision", "roc_auc")
 
@@ -103,6 +105,11 @@ class Outcomes:
             names += ["precision", "recall"]
         gap = self._summary({name: our_samples[name] - their_samples[name] for name in names})
         return gap | {"verdict": _verdict(gap)}
+
+    def prepare(self, scores: Iterable[np.ndarray]) -> None:
+        """Find several models' areas at once, on all cores."""
+        if self._bootstrap:
+            list(ordered_map(self._areas, scores))
 
     def subset(self, chosen: np.ndarray) -> "Outcomes":
         return Outcomes(self.truth[chosen], self.clusters[chosen], self._weight, self._seed)

@@ -158,6 +158,7 @@ def _endings_are_alike(prefix: str, notes: dict[str, int]) -> bool:
     return forms >= FEWEST_FORMS and sum(related) >= RELATED_SHARE * total
 
 
+@remembered
 def _branches(training: TrainingSet, prefix: str) -> int:
     """How many different letters follow a prefix, in words that several notes have."""
     notes = _notes_by_word(training, words_with(training.corpus, prefix))
