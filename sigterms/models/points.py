@@ -15,6 +15,8 @@ from sigterms.models.logistic import derivatives, fit_logistic
 from sigterms.terms.selection import TrainingSet
 
 MOST_POINTS = 5
+MOST_BOXES = 100
+"""Nobody adds up more by hand, and rounding them together takes time as their number cubed."""
 PRESENCE = Weighting("presence")
 STRETCHES = np.linspace(0.6, 2, 29)
 """The roundings that are tried put the heaviest weight at these multiples of ``MOST_POINTS``."""
@@ -22,6 +24,7 @@ STRETCHES = np.linspace(0.6, 2, 29)
 
 def fit(spec: Spec, training: TrainingSet) -> LinearModel:
     """Choose tick boxes as ``compact`` chooses terms, then round their weights together."""
+    spec = replace(spec, size=max(min(spec.size, MOST_BOXES), len(spec.keep)))
     columns, kept = offered_columns(spec, training), np.arange(len(spec.keep))
     inputs, truth, clusters = training.inputs(columns), training.truth, training.clusters
     pool, scales = choose_pool(inputs, truth, spec.size, kept, clusters)

@@ -98,5 +98,5 @@ class ArrowStream:
 
 def _slices(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
     """A library may hand over gigabytes as one batch."""
-    size = max(len(batch) * BATCH_BYTES // max(batch.nbytes, 1), 1)
+    size = max(len(batch) * BATCH_BYTES // max(batch.get_total_buffer_size(), 1), 1)
     return (batch.slice(start, size) for start in range(0, len(batch), size))

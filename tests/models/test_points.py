@@ -51,11 +51,11 @@ def test_the_points_are_as_good_as_the_best_of_all_cards(frame):
     assert loss([model.points_[word] for word in WORDS]) < best + 1e-3
 
 
-@pytest.mark.parametrize("size", [1, 7, 40])
+@pytest.mark.parametrize("size", [1, 7, 40, 5000])
 def test_points_are_whole_numbers_up_to_five_and_a_kept_term_has_some(size):
     model = PointsClassifier(size, keep=["w40"]).fit(*notes.make(500))
     assert "w40" in model.points_
-    assert len(model.points_) <= size
+    assert len(model.points_) <= min(size, 100)
     assert set(np.abs(list(model.points_.values()))) <= {1, 2, 3, 4, 5}
 
 
