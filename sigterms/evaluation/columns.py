@@ -5,8 +5,9 @@ from itertools import compress
 import numpy as np
 
 from sigterms.corpus.base import Corpus
+from sigterms.corpus.splitting import clusters_per_class
 from sigterms.errors import SigtermsError
-from sigterms.features.covariates import FEWEST_PATIENTS, Bands, Column, choose_cuts, patients_in
+from sigterms.features.covariates import FEWEST_PATIENTS, Bands, Column, choose_cuts
 from sigterms.models.inputs import categories
 from sigterms.reading.columns import first_column
 
@@ -70,7 +71,7 @@ def _without_rare_numbers(
     names: list[str], codes: np.ndarray, is_blank: np.ndarray, clusters: np.ndarray
 ) -> Subgroups:
     """A number that few patients have could point at one, so all such share a subgroup."""
-    is_named = patients_in(codes, clusters, len(names)) >= FEWEST_PATIENTS
+    is_named = clusters_per_class(codes, clusters, len(names)) >= FEWEST_PATIENTS
     is_named[codes[is_blank]] = True
     if is_named.all():
         return names, codes

@@ -14,7 +14,6 @@ from sigterms.evaluation.columns import subgroups_of_numbers
 from sigterms.evaluation.cutoffs import CutoffRule
 from sigterms.evaluation.intervals import FEWEST_EVENTS
 from sigterms.evaluation.measuring import measure, measure_levels
-from sigterms.evaluation.metrics import CWA_WEIGHT
 from sigterms.features.covariates import FEWEST_PATIENTS
 from sigterms.models.calibration import recalibrated
 from sigterms.models.saved import SavedModel
@@ -70,16 +69,15 @@ class Validation:
             groups = number_groups(_joined([batch.groups for batch in kept]))
         linked = link_clusters(groups, digests, ~self.scored)
         self._clusters = join_copies(linked, digests, ~self.scored)
-        self._weight = model.settings.get("weight", CWA_WEIGHT)
 
     def figures(self, model: SavedModel | None = None) -> dict[str, Any] | None:
         """Of our model, or of a recalibration of it. None where there are no labels."""
         model, rows = model or self.model, self.measured
         if not rows.any():
             return None
-        risks, options = model.calibration.risks(self._scores[rows]), self._options(model)
+        risks = model.calibration.risks(self._scores[rows])
         about = {"name": model.name, "id": model.id, "cutoff": model.about.get("cutoff")}
-        measured = measure(self.truth[rows], risks, self._clusters[rows], **options)
+        measured = measure(self.truth[rows], risks, self._clusters[rows], threshold=model.threshold)
         return about | {"term_count": len(model.terms)} | measured
 
     def by_subgroup(self, name: str) -> list[dict[str, Any]]:
@@ -142,7 +140,7 @@ class Validation:
         """A level with too few labels to measure still shows how its notes were scored."""
         rows = self.measured
         outcomes = self.truth[rows], self.risks[rows], self._clusters[rows]
-        table = measure_levels(levels, codes[rows], *outcomes, **self._options(self.model))
+        table = measure_levels(levels, codes[rows], *outcomes, threshold=self.model.threshold)
         for code, row in enumerate(table):
             risks = self.risks[self.scored & (codes == code)]
             if not rows.any():
@@ -151,9 +149,6 @@ class Validation:
                 row["flagged"] = float(np.mean(risks >= self.model.threshold))
                 row["mean_risk"] = float(risks.mean())
         return table
-
-    def _options(self, model: SavedModel) -> dict[str, Any]:
-        return {"threshold": model.threshold, "weight": self._weight}
 
     def _where(self, note: int) -> str:
         return self._table.where(int(self._records[note]))

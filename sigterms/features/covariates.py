@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from sigterms.corpus.splitting import clusters_per_class
 from sigterms.features.base import Inputs
 from sigterms.reading.labels import key_among, yes_of
 
@@ -140,7 +141,7 @@ class Levels(Covariate):
     @classmethod
     def learn(cls, name: str, column: Categories, clusters: np.ndarray) -> Self:
         """Each row is a feature. Levels that few patients have share the row for any other."""
-        patients = patients_in(column.codes, clusters, len(column.levels))
+        patients = clusters_per_class(column.codes, clusters, len(column.levels))
         common = sorted(np.array(column.levels)[patients >= FEWEST_PATIENTS].tolist())
         levels = tuple(filter(None, common))
         table = cls(name, LEVEL_SCALE * np.eye(len(levels) + 2), levels)
@@ -201,7 +202,8 @@ def choose_cuts(
     room = np.minimum(widths, np.append(widths[1:], np.inf))
     cuts = np.unique(list(map(rounded_down, cuts, room)))
     while len(cuts):
-        patients = patients_in(np.searchsorted(cuts, numbers, "right"), clusters, len(cuts) + 1)
+        bands = np.searchsorted(cuts, numbers, "right")
+        patients = clusters_per_class(bands, clusters, len(cuts) + 1)
         if patients.min() >= FEWEST_PATIENTS:
             break
         cuts = np.delete(cuts, min(int(patients.argmin()), len(cuts) - 1))
@@ -229,7 +231,3 @@ def rounded_down(number: float, room: float) -> float:
     """The number with the fewest digits that is less than ``room`` below this one."""
     digits = -int(np.floor(np.log10(room) + 1e-9))
     return round(float(np.floor(number * 10.0**digits + 1e-9) / 10.0**digits), digits)
-
-
-def patients_in(rows: np.ndarray, clusters: np.ndarray, size: int) -> np.ndarray:
-    return np.bincount(np.unique(clusters.astype(np.int64) * size + rows) % size, minlength=size)

@@ -104,9 +104,6 @@ class SavedModel:
         """For each text ``ok``, or why its risk says nothing about it."""
         return statuses(texts, self.counter, self.columns["text"], self.least_familiar_share)
 
-    def log_odds(self, inputs: Inputs) -> np.ndarray:
-        return self.calibration.log_odds(self.linear.scores(inputs))
-
     def risks(self, inputs: Inputs) -> np.ndarray:
         return self.calibration.risks(self.linear.scores(inputs))
 
